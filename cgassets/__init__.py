@@ -1,0 +1,1 @@
+"""Nested, leakage-aware evaluation of gene classifiers as a Dagster asset graph."""

@@ -1,0 +1,1 @@
+"""Hugging Face encoders: checkpoints, tokens, frozen vectors and fine-tuning."""

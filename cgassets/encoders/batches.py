@@ -1,0 +1,91 @@
+"""Lay windows of tokens out as an encoder's input: packed end to end, or padded side by side."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[np.integer]]
+
+WINDOW_STEP = 32
+LONGEST_FILLER = 256
+
+
+class Window(NamedTuple):
+    ids: NDArray[np.int32]
+    real_start: int
+    real_stop: int  # ids[real_start:real_stop] are the tokens that are not special
+    weight: float  # its share of the gene
+
+
+Gene = Sequence[Window]
+
+
+def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
+    """Consecutive runs whose sizes sum to at most `budget`; a larger item goes alone."""
+    start = used = 0
+    for index, size in enumerate(sizes):
+        if used + size > budget and index > start:
+            yield slice(start, index)
+            start, used = index, 0
+        used += size
+    if sizes:
+        yield slice(start, len(sizes))
+
+
+def packed(windows: Sequence[Window], *, rounded: bool) -> Arrays:
+    """One row of tokens, cut by `bounds`.
+
+    `rounded` adds filler windows, which nothing reads, so that a few shapes recur and each
+    needs one CUDA graph.
+    """
+    rows = [window.ids for window in windows]
+    if rounded:
+        total = sum(map(len, rows))
+        step = max(LONGEST_FILLER, 2 ** (total.bit_length() - 6))
+        filler = np.full(-total % step, rows[0][0])
+        rows += np.split(filler, range(LONGEST_FILLER, len(filler), LONGEST_FILLER))
+        rows += [filler[:0]] * (-len(rows) % WINDOW_STEP)
+    lengths = np.array([len(row) for row in rows])
+    bounds = np.concatenate([[0], lengths.cumsum()])
+    positions = np.arange(bounds[-1]) - bounds[:-1].repeat(lengths)
+    positions[bounds[len(windows)] :] = 0
+    return {
+        "input_ids": np.concatenate(rows, dtype=np.int64)[None],
+        "position_ids": positions[None],
+        "bounds": bounds.astype(np.int32),
+        "real": _real_ranges(windows, bounds[:-1]),
+    }
+
+
+def padded(windows: Sequence[Window], pad_id: int) -> Arrays:
+    lengths = np.array([len(window.ids) for window in windows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(mask.shape, pad_id, dtype=np.int64)
+    ids[mask] = np.concatenate([window.ids for window in windows])
+    return {
+        "input_ids": ids,
+        "attention_mask": mask.astype(np.int64),
+        "real": _real_ranges(windows, np.arange(len(windows)) * lengths.max()),
+    }
+
+
+def _real_ranges(windows: Sequence[Window], offsets: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Each row's real tokens as a range of the flattened batch; a filler's range is empty."""
+    ranges = np.zeros((len(offsets), 2), dtype=np.int64)
+    ranges[: len(windows)] = [(window.real_start, window.real_stop) for window in windows]
+    return ranges + offsets[:, None]
+
+
+def windows_by_gene(tokens: pd.DataFrame) -> dict[str, Gene]:
+    """The `tokens` table as each gene's windows."""
+    genes: dict[str, list[Window]] = {}
+    for gene, *window in tokens[["gene_id", *Window._fields]].itertuples(index=False):
+        genes.setdefault(gene, []).append(Window(*window))
+    return dict(genes)
+
+
+def token_count(gene: Gene) -> int:
+    return sum(len(window.ids) for window in gene)

@@ -1,0 +1,110 @@
+"""Find an encoder's files, and pin them by commit and hash."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub.utils import disable_progress_bars
+
+from cgassets.errors import InputError
+from cgassets.files import file_sha256
+from cgassets.graph import ENCODER_FILES, encoder_files
+
+
+class Preset(NamedTuple):
+    repository: str
+    revision: str
+    sha256: dict[str, str]
+
+
+PRESETS = {
+    "dnabert6": Preset(
+        "zhihan1996/DNA_bert_6",
+        "a79a8fd96ad172f964a4dbef3f4d7545a5034baa",
+        {
+            "config.json": "153ebd5ed8056157c0de826628445fd25c3ed360e38a8f0c0601137cd7b0377b",
+            "vocab.txt": "d8f61c247fc10f9b8c7f6baf4d31876f30076d4aaf9f31ff47b9e68badd62e61",
+            "tokenizer_config.json": "ec70da9a619641c3b56e62cb949b8a07f2fdafdb8389b2c72649fb235a5580b3",
+            "special_tokens_map.json": "303df45a03609e4ead04bc3dc1536d0ab19b5358db685b6f3da123d05ec200e3",
+            "pytorch_model.bin": "e1688c3a3f881daff02a42b487e04612c4ec9ef33f1f02fa5f4e67d7b9865ca9",
+        },
+    )
+}
+
+
+def pin(encoder: Path | str, revision: str | None) -> pd.DataFrame:
+    """Rows of the `checkpoints` table. A preset's are the published ones, still to be verified."""
+    if preset := PRESETS.get(str(encoder)):
+        if revision not in (None, preset.revision):
+            raise InputError(
+                f"The preset {encoder} is pinned to {preset.revision}. Remove revision."
+            )
+        origin, hashes = (
+            {"repository": preset.repository, "revision": preset.revision},
+            preset.sha256,
+        )
+    else:
+        folder = encoder if isinstance(encoder, Path) else _download(encoder, revision)
+        origin = {} if folder == encoder else {"repository": str(encoder), "revision": folder.name}
+        hashes = {file.name: file_sha256(file) for file in encoder_files(folder)}
+        if "config.json" not in hashes or not _has_weights(folder):
+            raise InputError(
+                f"{encoder}: no encoder here. An encoder is a preset ({', '.join(PRESETS)}), a Hub "
+                "id, or a folder with config.json, its tokenizer and its weights."
+            )
+    return pd.DataFrame({**origin, "file": list(hashes), "sha256": list(hashes.values())})
+
+
+def locate(encoder: Path | str, pinned: pd.DataFrame) -> Path:
+    """The folder with the pinned files. Those of a known commit come from the cache, offline."""
+    if isinstance(encoder, Path):
+        return encoder
+    repository, revision = pinned["repository"].iloc[0], pinned["revision"].iloc[0]
+    with _hub(repository):
+        paths = [hf_hub_download(repository, file, revision=revision) for file in pinned["file"]]
+    return Path(paths[0]).parent
+
+
+def altered_file(folder: Path, pinned: pd.DataFrame) -> str | None:
+    for file, expected in zip(pinned["file"], pinned["sha256"], strict=True):
+        found = file_sha256(folder / file) if (folder / file).is_file() else "none"
+        if found != expected:
+            return f"{folder / file}: its SHA-256 is {found}, not {expected}. Fetch the file again."
+    return None
+
+
+def _download(repository: str, revision: str | None) -> Path:
+    """Pickled weights are fetched only if there are no others."""
+    with _hub(repository):
+        for skipped in (["*/*", "*.bin"], ["*/*"]):
+            folder = Path(
+                snapshot_download(
+                    repository,
+                    revision=revision,
+                    allow_patterns=[*ENCODER_FILES],
+                    ignore_patterns=skipped,
+                )
+            )
+            if _has_weights(folder):
+                break
+    return folder
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(file.suffix in (".safetensors", ".bin") for file in encoder_files(folder))
+
+
+@contextmanager
+def _hub(repository: str) -> Iterator[None]:
+    disable_progress_bars()
+    try:
+        yield
+    except Exception as error:  # its HTTP client's errors share no base class with its own
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise InputError(
+            f"{repository}: cannot be fetched from the Hugging Face Hub ({cause}). Check the name "
+            "and the network, or download it elsewhere and name its folder as the encoder."
+        ) from error

@@ -1,0 +1,142 @@
+"""An encoder with a linear head: the gradient of its gene-level loss, and its probabilities."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from cgassets.encoders.batches import Gene, Window
+from cgassets.encoders.graphs import Graphed
+from cgassets.encoders.network import Batch, Network
+from cgassets.encoders.weights import Weights, tensors_sha256
+from cgassets.files import replacing
+
+WARM_UP_TOKENS = 10_240  # a typical step
+
+
+class Step(NamedTuple):
+    genes: Sequence[Gene]
+    positive: NDArray[np.bool_]
+    class_weights: NDArray[np.float64]
+
+
+class Classifier:
+    def __init__(self, network: Network, genes_per_step: int, token_budget: int | None) -> None:
+        self.network, self.device = network, network.device
+        self.genes_per_step = genes_per_step
+        self.token_budget = token_budget or network.affordable_tokens
+        self.head = nn.Linear(network.width, 2, device=self.device.kind)
+        named = nn.ModuleDict({"encoder": network.model, "head": self.head}).named_parameters()
+        self.weights = Weights(named, self.device, compiled=network.compiled)
+        self._pretrained = {name: t.clone() for name, t in self.weights.on_host().items()}
+        self._differentiate: Callable[[Batch], None] = self._direct
+        if network.compiled:
+            self._differentiate = Graphed(self._direct)
+            self._warm_up()
+
+    def restart(self, seed: int, head_std: float) -> None:
+        """A fresh encoder, head, optimizer and stream of dropout."""
+        torch.manual_seed(seed)
+        head = {
+            "head.weight": torch.randn(2, self.network.width) * head_std,
+            "head.bias": torch.zeros(2),
+        }
+        self.weights.restart(self._pretrained | head)
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            save_file(self.weights.on_host(), scratch)
+
+    def load(self, path: Path) -> None:
+        self.weights.restart(load_file(path))
+
+    def encoder_sha256(self) -> str:
+        tensors = self.weights.on_host()
+        return tensors_sha256({n: t for n, t in tensors.items() if n.startswith("encoder.")})
+
+    def differentiate(self, step: Step) -> None:
+        """Leave the gradient of the step's loss in `weights.gradient`."""
+        self.network.model.train()
+        microbatches = self.microbatches(step, self.token_budget)
+        if len(microbatches) == 1:
+            self._differentiate(microbatches[0] | self.targets(step))
+        else:
+            self.replay(microbatches, self.targets(step))
+
+    def microbatches(self, step: Step, budget: int) -> list[Batch]:
+        """The step's windows, each batch with `shares`: what a window adds to each gene."""
+        windows = [window for gene in step.genes for window in gene]
+        owners = np.repeat(range(len(step.genes)), [len(gene) for gene in step.genes])
+        microbatches = []
+        for run in self.network.runs(windows, budget):
+            batch = self.network.batch(windows[run])
+            shares = np.zeros((self.genes_per_step, len(batch["real"])), dtype=np.float32)
+            shares[owners[run], range(run.stop - run.start)] = [w.weight for w in windows[run]]
+            microbatches.append(batch | {"shares": self.device.tensor(shares)})
+        return microbatches
+
+    def targets(self, step: Step) -> Batch:
+        """Each gene's class weight over the number of genes, in the column of its class."""
+        count = len(step.genes)
+        targets = np.zeros((self.genes_per_step, 2), dtype=np.float32)
+        targets[range(count), step.positive.astype(int)] = step.class_weights / count
+        return {"targets": self.device.tensor(targets)}
+
+    def pool(self, microbatch: Batch) -> Tensor:
+        inputs = {name: t for name, t in microbatch.items() if name not in ("shares", "targets")}
+        return microbatch["shares"] @ self.network.window_means(inputs)
+
+    def loss(self, pooled: Tensor, targets: Batch) -> Tensor:
+        return -(self._logits(pooled).log_softmax(1) * targets["targets"]).sum()
+
+    def replay(self, microbatches: list[Batch], targets: Batch) -> None:
+        """The same gradient as one pass, holding one microbatch's activations at a time."""
+        states, pooled = [], torch.zeros((), device=self.device.kind)
+        for microbatch in microbatches[:-1]:
+            states.append(self.device.random_state())
+            # Not under no_grad, where other kernels would draw other dropout.
+            pooled = pooled + self.pool(microbatch).detach()
+        pooled = pooled + self.pool(microbatches[-1])
+        afterwards = self.device.random_state()
+        (upstream,) = torch.autograd.grad(self.loss(pooled, targets), pooled)
+        self.weights.differentiate(self.loss(pooled, targets))  # the head and the last microbatch
+        total = self.weights.gradient.to(torch.float32, copy=True)
+        for microbatch, state in zip(microbatches, states, strict=False):
+            self.device.restore_random_state(state)
+            self.weights.differentiate(self.pool(microbatch), upstream)
+            total += self.weights.gradient
+        self.weights.gradient.copy_(total)
+        self.device.restore_random_state(afterwards)
+
+    @torch.no_grad()
+    def probabilities(self, genes: Sequence[Gene]) -> NDArray[np.float64]:
+        self.network.model.eval()
+        vectors = self.network.gene_vectors(genes)
+        return self._logits(self.device.tensor(vectors)).cpu().double().softmax(1)[:, 1].numpy()
+
+    def _logits(self, pooled: Tensor) -> Tensor:
+        return F.linear(pooled, self.head.weight.float(), self.head.bias.float())
+
+    def _direct(self, batch: Batch) -> None:
+        self.weights.differentiate(self.loss(self.pool(batch), batch))
+
+    def _warm_up(self) -> None:
+        """Compile on a fixed shape, since the first shape decides the kernels and so the last
+        bits of every result. Then capture the largest step, whose memory the others reuse."""
+        length = min(self.network.model.config.max_position_embeddings, 256)
+        window = Window(np.full(length, 5, dtype=np.int32), 0, length, 1.0)
+
+        def step(tokens: int) -> Step:
+            return Step([[window] * max(1, tokens // length)], np.array([True]), np.ones(1))
+
+        typical = step(min(self.token_budget, WARM_UP_TOKENS))
+        self.probabilities(step(WARM_UP_TOKENS).genes)
+        self.network.model.train()
+        self._direct(self.microbatches(typical, self.token_budget)[0] | self.targets(typical))
+        self.differentiate(step(self.token_budget))

@@ -1,0 +1,102 @@
+"""Where an encoder runs, in which precision, and how its randomness is saved and restored."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Self
+
+import torch
+from numpy.typing import ArrayLike
+
+from cgassets.errors import InputError
+
+# Larger batches buy a CPU nothing, and a laptop shares its memory with everything else.
+SHARED_MEMORY = 8 * 2**30
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: str
+    precision: str
+
+    @classmethod
+    def choose(cls, kind: str = "auto", precision: str = "auto") -> Self:
+        present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+        if kind == "auto":
+            kind = next(name for name, found in present.items() if found)
+        if not present[kind]:
+            raise InputError(
+                f'The study asks for device = "{kind}", which PyTorch {torch.__version__} does not '
+                'find on this machine. Use "auto", or run where there is one.'
+            )
+        if precision == "auto":
+            precision = "bfloat16" if _has_bfloat16(kind) else "float32"
+        return cls(kind, precision)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.precision == "bfloat16" else torch.float32
+
+    @property
+    def name(self) -> str:
+        return f"cuda ({torch.cuda.get_device_name()})" if self.kind == "cuda" else self.kind
+
+    @property
+    def can_compile(self) -> bool:
+        on_cuda = self.kind == "cuda" and _has_bfloat16("cuda")
+        return on_cuda and self.precision == "bfloat16" and find_spec("triton") is not None
+
+    @property
+    def memory(self) -> int:
+        """Bytes to plan for. Total, not free: batches, and so results, must repeat."""
+        if self.kind != "cuda":
+            return SHARED_MEMORY
+        total = torch.cuda.get_device_properties().total_memory
+        return int(total * torch.cuda.get_per_process_memory_fraction())
+
+    def tensor(self, values: ArrayLike) -> torch.Tensor:
+        tensor = torch.as_tensor(values)
+        if self.kind == "cuda":  # from pinned memory, the host need not wait for the GPU
+            return tensor.pin_memory().to("cuda", non_blocking=True)
+        return tensor.to(self.kind)
+
+    def random_state(self) -> torch.Tensor:
+        generator = torch if self.kind == "cpu" else torch.get_device_module(self.kind)
+        return generator.get_rng_state()
+
+    def restore_random_state(self, state: torch.Tensor) -> None:
+        generator = torch if self.kind == "cpu" else torch.get_device_module(self.kind)
+        generator.set_rng_state(state)
+
+    def reset_peak_memory(self) -> None:
+        if self.kind == "cuda":
+            torch.cuda.reset_peak_memory_stats()
+
+    def peak_memory(self) -> int | None:
+        """Bytes held on the accelerator; None on a CPU, where the process's memory counts."""
+        if self.kind == "cuda":
+            return torch.cuda.max_memory_reserved()
+        return torch.mps.driver_allocated_memory() if self.kind == "mps" else None
+
+
+def _has_bfloat16(kind: str) -> bool:
+    """Whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
+    if kind == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Use only algorithms that give the same bits on every run."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    before = torch.are_deterministic_algorithms_enabled()
+    torch.use_deterministic_algorithms(True)
+    # Poisoning every new tensor is a debugging aid that costs a pass over memory.
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(before)

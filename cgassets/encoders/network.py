@@ -1,0 +1,119 @@
+"""A strictly loaded encoder that turns windows of tokens into their mean vectors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from torch import Tensor
+from transformers import AutoModel, logging
+
+from cgassets.encoders import batches
+from cgassets.encoders.batches import Gene, Window
+from cgassets.encoders.device import Device
+from cgassets.encoders.packing import can_pack, compile_layers, enable_packing
+from cgassets.errors import InputError
+
+Batch = dict[str, Tensor]
+
+# Heads that transformers attaches to the bare encoder, and that mean pooling never reads.
+UNUSED_HEADS = ("pooler.", "contact_head.")
+SCORING_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32_768}  # a CPU gains only from its cache
+MOST_TRAINING_TOKENS = 65_536
+
+
+def load_strictly(folder: Path) -> Any:
+    """The float32 encoder in `folder`, from transformers' own classes and nothing but weights."""
+    logging.set_verbosity_error()  # its report on unused tensors reads like a failure
+    logging.disable_progress_bar()
+    try:
+        model, report = AutoModel.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            weights_only=True,
+            ignore_mismatched_sizes=True,  # so that they are reported below, by name
+            output_loading_info=True,
+        )
+    except (OSError, ValueError, RuntimeError, UnpicklingError, SafetensorError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"{folder}: not a standard Hugging Face encoder. {cause}") from error
+    wrong = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    if absent := sorted(name for name in wrong if not name.startswith(UNUSED_HEADS)):
+        raise InputError(
+            f"{folder}: {len(absent)} encoder tensor(s) are missing or have the wrong shape, such "
+            f"as {absent[0]}, and would be random. Use a complete checkpoint of this architecture."
+        )
+    for head in UNUSED_HEADS:
+        if hasattr(model, head[:-1]):
+            setattr(model, head[:-1], None)
+    return model.eval()
+
+
+class Network:
+    """`model` on `device`. Its parameters stay float32 until the caller casts them."""
+
+    def __init__(self, model: Any, device: Device, *, compile: bool) -> None:
+        self.model = model.to(device.kind)
+        self.device = device
+        self.width: int = model.config.hidden_size
+        self.packs = can_pack(model.config)
+        self.compiled = compile and self.packs and device.can_compile
+        if self.packs:
+            enable_packing(model)
+        if self.compiled:
+            compile_layers(model)
+
+    @property
+    def affordable_tokens(self) -> int:
+        """How many tokens' training activations fit in a quarter of the device's memory."""
+        config = self.model.config
+        per_layer = 20 * self.width
+        if not (self.device.kind == "cuda" and self.packs):  # attention may keep whole matrices
+            longest = min(getattr(config, "max_position_embeddings", 1024), 1024)
+            per_layer += 3 * config.num_attention_heads * longest
+        per_token: int = per_layer * config.num_hidden_layers * self.device.dtype.itemsize
+        return max(1, min(MOST_TRAINING_TOKENS, self.device.memory // 4 // per_token))
+
+    def runs(self, windows: Sequence[Window], budget: int) -> list[slice]:
+        """Cut `windows` into batches of at most `budget` tokens, padding included."""
+        sizes = [len(window.ids) for window in windows]
+        return list(
+            batches.within_budget(sizes if self.packs else [max(sizes)] * len(sizes), budget)
+        )
+
+    def batch(self, windows: Sequence[Window]) -> Batch:
+        if self.packs:
+            arrays = batches.packed(windows, rounded=self.compiled)
+        else:
+            arrays = batches.padded(windows, self.model.config.pad_token_id or 0)
+        return {name: self.device.tensor(array) for name, array in arrays.items()}
+
+    def window_means(self, batch: Batch) -> Tensor:
+        """Each window's mean last-layer vector over its real tokens, in float32."""
+        inputs: dict[str, Any] = dict(batch)
+        start, stop = inputs.pop("real")[:, :, None].unbind(1)
+        if self.packs and not self.compiled:
+            inputs["bounds"] = inputs["bounds"].tolist()
+        hidden: Tensor = self.model(**inputs).last_hidden_state.flatten(0, 1)
+        token = torch.arange(len(hidden), device=hidden.device)
+        real = (start <= token) & (token < stop)
+        return real.float() @ hidden.float() / (stop - start).clamp(min=1)
+
+    @torch.no_grad()
+    def gene_vectors(self, genes: Sequence[Gene]) -> NDArray[np.float32]:
+        """Window means, weighted by length and summed in float64."""
+        budget = min(SCORING_TOKENS[self.device.kind], 4 * self.affordable_tokens)
+        windows = [window for gene in genes for window in gene]
+        means = [
+            self.window_means(self.batch(windows[run]))[: run.stop - run.start]
+            for run in self.runs(windows, budget)
+        ]
+        weights = np.array([window.weight for window in windows], dtype=np.float64)
+        firsts = np.cumsum([0, *(len(gene) for gene in genes[:-1])])
+        weighted = torch.cat(means).cpu().numpy() * weights[:, None]
+        return np.add.reduceat(weighted, firsts).astype(np.float32)

@@ -1,0 +1,106 @@
+"""Let transformers' BERT and ESM-2 read many windows in one row, with no padding.
+
+Only self-attention needs to know where a window ends, so that module is exchanged. Parameters
+keep their names, and embeddings, layers and norms stay as transformers wrote them.
+"""
+
+from collections import OrderedDict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from cgassets.encoders.batches import LONGEST_FILLER
+from cgassets.encoders.dropout import KeyedDropout
+
+COMPILE_OPTIONS = {
+    "deterministic": True,  # choose kernels by rule, not by timing, so that all processes agree
+    "fallback_random": True,  # draw dropout keys once, not again for each element that uses them
+    "triton.mix_order_reduction_non_strict_mode": True,  # or short steps compile a second time
+}
+
+
+class PackedAttention(nn.Module):
+    """transformers' attention interface receives queries, keys and values already projected one
+    by one. Taking over a step earlier makes that one matrix product, forward and backward."""
+
+    def __init__(self, stock: Any, config: Any) -> None:
+        super().__init__()
+        self.query, self.key, self.value = stock.query, stock.key, stock.value
+        self.heads: int = config.num_attention_heads
+        self.dropout = float(config.attention_probs_dropout_prob)
+        self.longest: int = max(config.max_position_embeddings, LONGEST_FILLER)
+
+    def forward(
+        self,
+        hidden: Tensor,
+        *_: object,
+        bounds: Tensor | list[int],
+        position_embeddings: tuple[Tensor, Tensor] | None = None,
+        **_unused: object,
+    ) -> tuple[Tensor, None]:
+        parts = (self.query, self.key, self.value)
+        weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+        qkv = F.linear(hidden.squeeze(0), weight, bias).unflatten(1, (3, self.heads, -1))
+        if position_embeddings is not None:
+            qkv = _rotate(qkv, *position_embeddings)
+        dropout = self.dropout if self.training else 0.0
+        if isinstance(bounds, Tensor):
+            from cgassets.encoders import flash  # Triton exists only beside CUDA
+
+            mixed = flash.attend(qkv, bounds, self.longest, dropout)
+        else:
+            mixed = torch.cat([_attend(part, dropout) for part in qkv.tensor_split(bounds[1:-1])])
+        return mixed.flatten(1)[None], None
+
+
+def _attend(qkv: Tensor, dropout: float) -> Tensor:
+    heads = qkv.permute(1, 2, 0, 3)
+    if qkv.is_cpu and qkv.dtype == torch.bfloat16:
+        # The fused CPU kernel is no faster in bfloat16 than in float32, but plain products are,
+        # as long as the scores of the heads taken together stay in the cache.
+        groups = heads.contiguous().split(max(2, torch.get_num_threads()), dim=1)
+        scale = qkv.shape[-1] ** -0.5
+        mixed = torch.cat(
+            [F.dropout((q * scale @ k.mT).softmax(-1), dropout) @ v for q, k, v in groups]
+        )
+    else:
+        query, key, value = heads[:, None]
+        mixed = F.scaled_dot_product_attention(query, key, value, dropout_p=dropout)[0]
+    return mixed.transpose(0, 1)
+
+
+def _rotate(qkv: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Rotary positions on the queries and keys."""
+    pair = qkv[:, :2]
+    first, second = pair.chunk(2, dim=-1)
+    turned = pair * cos[0, :, None, None] + torch.cat([-second, first], -1) * sin[0, :, None, None]
+    return torch.cat([turned, qkv[:, 2:]], dim=1)
+
+
+def can_pack(config: Any) -> bool:
+    positions = getattr(config, "position_embedding_type", None) or "absolute"
+    known = (config.model_type, positions) in {("bert", "absolute"), ("esm", "rotary")}
+    return known and not getattr(config, "is_decoder", False)
+
+
+def enable_packing(model: Any) -> None:
+    for layer in model.encoder.layer:
+        layer.attention.self = PackedAttention(layer.attention.self, model.config).train(False)
+        if model.config.model_type == "esm":  # the same GELU in one pass over memory, not five
+            parts = OrderedDict(dense=layer.intermediate.dense, gelu=nn.GELU())
+            layer.intermediate = nn.Sequential(parts)
+    # transformers builds no mask for an attention that it does not know.
+    model.config._attn_implementation = "packed"
+
+
+def compile_layers(model: Any) -> None:
+    """One compilation serves every layer and every length."""
+    import cgassets.encoders.flash  # noqa: F401  (registers its operators before tracing)
+
+    for layer in model.encoder.layer:
+        for block in (layer.attention.output, layer.output):
+            if block.dropout.p:
+                block.dropout = KeyedDropout(block.dropout.p).train(False)
+        layer.compile(dynamic=True, fullgraph=True, options=COMPILE_OPTIONS)

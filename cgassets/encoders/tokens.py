@@ -1,0 +1,109 @@
+"""Turn windows into an encoder's tokens, and check that nothing was lost on the way."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from transformers import AutoConfig, AutoTokenizer, logging
+
+from cgassets.errors import InputError
+
+# These number their positions from just after the padding id.
+OFFSET_POSITIONS = ("esm", "roberta", "xlm-roberta", "roberta-prelayernorm", "mpnet", "longformer")
+WORD_MARKS = re.compile(r"^(##|▁|Ġ)")
+ONLY_IN_PROTEINS = "EFILPQ"
+WINDOWS_AT_ONCE = 1000
+
+
+class Tokenizer:
+    def __init__(self, folder: Path) -> None:
+        logging.set_verbosity_error()
+        try:
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            self._stock: Any = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise InputError(
+                f"{folder}: no standard tokenizer and configuration. {cause}"
+            ) from error
+        self.folder = folder
+        self._vocabulary: dict[str, int] = self._stock.get_vocab()
+        sizes = {len(word) for word in self._vocabulary if re.fullmatch("[A-Z]+", word)}
+        # Words of one size are k-mers or single letters, which the tokenizer wants spaced out.
+        self.k = sizes.pop() if len(sizes) == 1 else None
+        offset = (config.pad_token_id or 0) + 1 if config.model_type in OFFSET_POSITIONS else 0
+        self.positions: int = getattr(config, "max_position_embeddings", 512) - offset
+        self.specials: int = self._stock.num_special_tokens_to_add()
+
+    @property
+    def longest_window(self) -> int:
+        """A window of n letters has at most n tokens, and perhaps a mark for the word's start."""
+        marks = 0 if self.k else max(0, len(self._stock.tokenize("A")) - 1)
+        return self.positions - self.specials - marks
+
+    def require_alphabet(self, input: str) -> None:
+        """A, C, G and T are amino acids too, so a protein encoder would read DNA without a fault."""
+        if self.k and (input == "protein") != all(
+            a * self.k in self._vocabulary for a in ONLY_IN_PROTEINS
+        ):
+            reads, advice = ("DNA", "cds") if input == "protein" else ("proteins", "protein")
+            raise InputError(
+                f'{self.folder}: this encoder reads {reads}, but the model has input = "{input}". '
+                f'Set input = "{advice}".'
+            )
+
+    def words(self, text: str) -> list[str]:
+        k = self.k or len(text)
+        return [text[start : start + k] for start in range(len(text) - k + 1)]
+
+    def encode(self, texts: list[str]) -> pd.DataFrame:
+        """ids, real_start and real_stop of each window."""
+        rows = []
+        for first in range(0, len(texts), WINDOWS_AT_ONCE):
+            spaced = [" ".join(self.words(text)) for text in texts[first : first + WINDOWS_AT_ONCE]]
+            encoded = self._stock(
+                spaced, truncation=False, padding=False, return_special_tokens_mask=True
+            )
+            for ids, special in zip(
+                encoded["input_ids"], encoded["special_tokens_mask"], strict=True
+            ):
+                start = special.index(0) if 0 in special else 0
+                rows.append((np.array(ids, dtype=np.int32), start, start + special.count(0)))
+        return pd.DataFrame(rows, columns=["ids", "real_start", "real_stop"])
+
+    def faults(self, tokens: pd.DataFrame, texts: list[str]) -> dict[str, str]:
+        """The first window that fails each of the tokenization checks."""
+        faults: dict[str, str] = {}
+        spelling = {number: WORD_MARKS.sub("", word) for word, number in self._vocabulary.items()}
+        unknown = self._stock.unk_token_id
+        windows = tokens[["gene_id", "start", "ids", "real_start", "real_stop"]].itertuples(
+            index=False
+        )
+        for (gene, start, ids, real_start, real_stop), text in zip(windows, texts, strict=True):
+            real, expected = ids[real_start:real_stop].tolist(), self.words(text)
+            read = [spelling.get(number, "") for number in real]
+            count = len(expected) if self.k else len(real)
+            where = f"{self.folder}: the window of {gene} at {start}"
+            if unknown in real:
+                faults.setdefault(
+                    "no_unknown_tokens",
+                    f"{where} has {real.count(unknown)} unknown token(s). Its letters, or their "
+                    "case after the tokenizer's do_lower_case, are not in the vocabulary.",
+                )
+            if (read if self.k else ["".join(read).upper()]) != expected:
+                faults.setdefault("token_identities", f"{where} is not what its tokens spell.")
+            if not real or len(ids) != count + self.specials:
+                faults.setdefault(
+                    "encoded_length",
+                    f"{where} has {len(ids)} tokens for its {len(text)} letters, where "
+                    f"{max(count, 1) + self.specials} are needed.",
+                )
+            if len(ids) > self.positions:
+                faults.setdefault(
+                    "no_truncation",
+                    f"{where} has {len(ids)} tokens, and the encoder holds {self.positions}. "
+                    "Lower the model's window.",
+                )
+        return faults

@@ -1,0 +1,13 @@
+"""The failures that a user can act on. They are shown without a traceback."""
+
+
+class InputError(Exception):
+    """A file, a setting or a service is at fault. The message says where, and what next."""
+
+
+class CheckFailed(InputError):
+    """An invariant does not hold, so nothing is published."""
+
+    def __init__(self, check: str, problem: str) -> None:
+        super().__init__(problem)
+        self.check = check
