@@ -1,0 +1,1 @@
+"""Protein alignments, and the graph of related genes."""

@@ -1,0 +1,84 @@
+"""The paper's edge rule, connected components and their diagnostics."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from cgassets.errors import InputError
+from cgassets.files import text_sha256
+from cgassets.labels.names import GeneIndex
+from cgassets.sheets import Layout, read_sheet
+
+EDGES = Layout({"gene_a": (), "gene_b": ()}, required=[["gene_a"], ["gene_b"]])
+
+
+def edges_from_alignments(
+    alignments: pd.DataFrame, proteins: pd.DataFrame, min_identity: float, min_coverage: float
+) -> pd.DataFrame:
+    """A pair is an edge if either direction passes. So is a pair of identical proteins, which
+    may be too short or too repetitive to be significant."""
+    coverage = alignments[["query_coverage", "target_coverage"]].min(axis=1)
+    passing = alignments[(alignments["identity"] >= min_identity) & (coverage >= min_coverage)]
+    first_twin = proteins.groupby("sha256")["gene_id"].transform("first")
+    aligned = zip(passing["query"], passing["target"], strict=True)
+    return _undirected([*aligned, *zip(first_twin, proteins["gene_id"], strict=True)])
+
+
+def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataFrame:
+    index, rows = GeneIndex(cohort), read_sheet(path, EDGES)
+    for row in rows:
+        if not (row["gene_a"] and row["gene_b"]):
+            raise row.error("an edge needs two genes. Fill in the row, or remove it.")
+    pairs = [(index.find(row["gene_a"]), index.find(row["gene_b"])) for row in rows]
+    if rows and not any(map(any, pairs)):  # else the grouped folds would silently group nothing
+        raise InputError(
+            f"{path}: the edges and the labels share no gene. Line {rows[0].line} names "
+            f'"{rows[0]["gene_a"]}"; the labels name genes such as "{min(retained)}".'
+        )
+    return _undirected((a, b) for a, b in pairs if a and b and {a, b} <= retained)
+
+
+def _undirected(pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    edges = sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b})
+    return pd.DataFrame(edges, columns=["gene_a", "gene_b"], dtype=str)
+
+
+def components_of(genes: Iterable[str], edges: pd.DataFrame) -> pd.DataFrame:
+    joined = DisjointSet(genes)
+    for a, b in zip(edges["gene_a"], edges["gene_b"], strict=True):
+        joined.merge(a, b)
+    rows = []
+    for members in joined.subsets():
+        component = "homology:" + text_sha256("\n".join(sorted(members)))[:20]
+        rows += [(gene, component) for gene in members]
+    return pd.DataFrame(sorted(rows), columns=["gene_id", "component"])
+
+
+def describe_graph(edges: pd.DataFrame, labels: Mapping[str, str]) -> dict[str, int]:
+    """One row of the paper's Table S2."""
+    members = components_of(labels, edges)
+    classes = members["gene_id"].map(labels).groupby(members["component"])
+    sizes = classes.size()
+    return {
+        "edges": len(edges),
+        "components": len(sizes),
+        "singletons": int((sizes == 1).sum()),
+        "mixed_label": int((classes.nunique() > 1).sum()),
+        "largest": int(sizes.max()),
+    }
+
+
+def flag_partial_self_alignments(alignments: pd.DataFrame, proteins: pd.DataFrame) -> pd.DataFrame:
+    """Where an aligner cannot match a protein to itself, it may miss its relatives too."""
+    own = alignments[alignments["query"] == alignments["target"]].set_index("query")
+    coverage = proteins["gene_id"].map(own["query_coverage"]).astype(float).fillna(0.0)
+    rows = [
+        (gene, "partial_self_alignment", f"{round(share * length)} of {length} residues")
+        for gene, share, length in zip(
+            proteins["gene_id"], coverage, proteins["length"], strict=True
+        )
+        if share < 1
+    ]
+    return pd.DataFrame(rows, columns=["gene_id", "flag", "detail"])

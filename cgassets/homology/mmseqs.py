@@ -1,0 +1,90 @@
+"""MMseqs2 from PATH, aligning every pair as in the paper."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from joblib import cpu_count
+
+from cgassets.errors import InputError
+from cgassets.homology.traceback import Trace, trace
+from cgassets.study.protocol import Homology
+
+FIELDS = "query,target,evalue,bits,raw,nident,alnlen,qstart,qend,qlen,tstart,tend,tlen"
+PREFILTER_TYPE = 7
+# MMseqs2 scores in 16 bits and cuts an alignment short near 32,767. Its raw score is rebuilt
+# from rounded bits, so leave a margin.
+NEARLY_SATURATED = 30_000
+
+
+def version() -> str:
+    return _run("version").strip()
+
+
+def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
+    genes, sequences = proteins["gene_id"].to_numpy(), list(proteins["sequence"])
+    hits = _search(sequences, rule.max_evalue)
+    table = pd.DataFrame(
+        {
+            "query": genes[hits["query"]],
+            "target": genes[hits["target"]],
+            "evalue": hits["evalue"],
+            "bits": hits["bits"].astype(float),
+            "identity": hits["nident"] / hits["alnlen"],
+            "query_coverage": (hits["qend"] - hits["qstart"] + 1) / hits["qlen"],
+            "target_coverage": (hits["tend"] - hits["tstart"] + 1) / hits["tlen"],
+        }
+    )
+    # A cut self-alignment stays, to be flagged. A cut alignment of two genes would lose an edge.
+    cut = hits[(hits["raw"] >= NEARLY_SATURATED) & (hits["query"] != hits["target"])]
+    for row, query, target in cut[["query", "target"]].itertuples():
+        table.loc[row, list(Trace._fields)] = list(trace(sequences[query], sequences[target]))
+    return table.sort_values(["query", "target"], ignore_index=True)
+
+
+def _search(sequences: list[str], max_evalue: float) -> pd.DataFrame:
+    """Genes go by their position, since MMseqs2 rewrites headers that it recognises."""
+    with tempfile.TemporaryDirectory() as folder:
+        fasta, database, pairs, aligned, result = (
+            Path(folder, name) for name in ("proteins.fasta", "db", "pairs", "aligned", "hits.tsv")
+        )
+        fasta.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
+        _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
+        _write_all_pairs(pairs, len(sequences))
+        threads = ("--threads", cpu_count())
+        _run(
+            "align", database, database, pairs, aligned, "--alignment-mode", 3, "-a", 1,
+            "--min-seq-id", 0, "-c", 0, "-e", max_evalue, *threads,
+        )  # fmt: skip
+        _run(
+            "convertalis", database, database, aligned, result, "--format-output", FIELDS, *threads
+        )
+        types = {name: float if name == "evalue" else int for name in FIELDS.split(",")}
+        return pd.read_csv(result, sep="\t", names=list(types), dtype=types)
+
+
+def _write_all_pairs(path: Path, count: int) -> None:
+    """A prefilter result in which every query's entry is the one list of all targets.
+    Version 14 has no switch that turns the prefilter off; this works in every version."""
+    targets = "".join(f"{key}\t0\t0\n" for key in range(count)) + "\0"
+    path.write_text(targets)
+    path.with_suffix(".index").write_text(
+        "".join(f"{k}\t0\t{len(targets)}\n" for k in range(count))
+    )
+    path.with_suffix(".dbtype").write_bytes(PREFILTER_TYPE.to_bytes(4, "little"))
+
+
+def _run(*arguments: object) -> str:
+    if not shutil.which("mmseqs"):
+        raise InputError(
+            'The study sets aligner = "mmseqs2", but there is no `mmseqs` on PATH. Install '
+            'MMseqs2, or use aligner = "opal", which gives a slightly different graph.'
+        )
+    done = subprocess.run(
+        ["mmseqs", *map(str, arguments)], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise InputError(f"mmseqs {arguments[0]} failed: {(done.stderr or done.stdout)[-2000:]}")
+    return done.stdout

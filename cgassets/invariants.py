@@ -1,0 +1,143 @@
+"""What must hold of a study's tables. Each function returns what is wrong, or None."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cgassets.files import file_sha256, text_sha256
+from cgassets.splits import TEST
+from cgassets.study import Arm, Fold
+
+ARM = list(Arm._fields)
+FOLD = [*ARM, "fold"]
+
+DESCRIPTIONS = {
+    "hashes": "Every input is current and has its recorded hash, as has every pinned file.",
+    "schema": "Each table has its declared columns and types, no stray NULL and no repeated key.",
+    "window_coverage": "The windows cover each base or residue exactly once.",
+    "genes_disjoint": "A gene has one place per fold, and is tested in one fold only.",
+    "components_disjoint": "Under grouping, no component spans two partitions, outer or inner.",
+    "both_classes": "Every test set and every inner fold has both classes.",
+    "one_prediction_per_gene": "Each model predicts each gene once per setting, in its own fold.",
+    "no_unknown_tokens": "No window has an unknown token.",
+    "token_identities": "Each window's tokens spell exactly its sequence.",
+    "encoded_length": "Each window has as many tokens as its letters call for.",
+    "no_truncation": "Each window fits the encoder's positions whole.",
+    "replayed_gradients": "On this device, replayed gradients equal those of direct autograd.",
+    "padding_invariance": "On this device, a window's vector does not depend on its batch.",
+    "checkpoint_round_trip": "A saved and reloaded model has the same weights and probabilities.",
+    "encoder_moved": "Every fit starts from the pretrained encoder, and changes it.",
+}
+
+
+def file_has_hash(path: Path, expected: str | None) -> str | None:
+    if expected and path.is_file() and (found := file_sha256(path)) != expected:
+        return (
+            f"{path}: its SHA-256 is {found}, but the study expects {expected}. Use the intended "
+            "file, or change sha256 in the study."
+        )
+    return None
+
+
+def sequences_match_hashes(table: pd.DataFrame) -> str | None:
+    wrong = table.loc[table["sequence"].map(text_sha256) != table["sha256"], "gene_id"]
+    return (
+        f"The sequence of {wrong.iloc[0]} does not have its recorded hash." if len(wrong) else None
+    )
+
+
+def covers_every_base(windows: pd.DataFrame, regions: pd.DataFrame) -> str | None:
+    """Each region's windows follow one another from its start to its end, within their limit."""
+    key = ["gene_id", "region"]
+    ordered = windows.sort_values([*key, "start"])
+    sizes, grouped = ordered["stop"] - ordered["start"], ordered.groupby(key)
+    follows = ordered["start"] == grouped["stop"].shift(fill_value=0)
+    broken = ordered.loc[~(follows & (sizes > 0) & (sizes <= ordered["max_length"])), "gene_id"]
+    uncovered = regions.set_index(key)["sequence"].str.len().sub(grouped["stop"].max()).ne(0)
+    weights = ordered.groupby("gene_id")["weight"].sum()
+    genes = [
+        *broken,
+        *uncovered[uncovered].index.get_level_values("gene_id"),
+        *weights.index[~np.isclose(weights, 1)],
+    ]
+    return f"The windows of {genes[0]} do not cover it exactly once." if genes else None
+
+
+def genes_disjoint(splits: pd.DataFrame) -> str | None:
+    """A gene has one place in each fold, and is tested in only one."""
+    tested = splits["role"] == "test"
+    for fault, rows in {
+        "is in two partitions of": splits[splits.duplicated([*FOLD, "gene_id"])],
+        "is tested again in": splits[tested][splits[tested].duplicated([*ARM, "gene_id"])],
+        "has a role at odds with its inner fold in": splits[tested != splits["inner_fold"].isna()],
+    }.items():
+        if len(rows):
+            return f"{rows['gene_id'].iloc[0]} {fault} {_fold_of(rows.iloc[0])}."
+    return None
+
+
+def components_disjoint(splits: pd.DataFrame) -> str | None:
+    """Under grouping, a component lies wholly in the outer test set or in one inner fold."""
+    grouped = splits[splits["setting"] != "stratified"]
+    places = grouped.drop_duplicates([*FOLD, "component", "inner_fold"])
+    torn = places[places.duplicated([*FOLD, "component"], keep=False)]
+    if torn.empty:
+        return None
+    a, b = (row for _, row in torn.sort_values([*FOLD, "component"]).head(2).iterrows())
+    return (
+        f"{a['gene_id']} and {b['gene_id']} are related, but in {_fold_of(a)} one is in "
+        f"{_part_name(a['inner_fold'])} and the other in {_part_name(b['inner_fold'])}. "
+        "Related genes must stay together."
+    )
+
+
+def both_classes(splits: pd.DataFrame, folds: list[Fold], inner_folds: int) -> str | None:
+    """Each of `folds` has both classes in its test set and in each inner fold."""
+    parts = splits.assign(inner_fold=splits["inner_fold"].fillna(TEST))
+    classes = parts.groupby([*FOLD, "inner_fold"])["label"].nunique().to_dict()
+    for fold, part in product(folds, [TEST, *range(inner_folds)]):
+        if classes.get((*fold.arm, fold.number, part), 0) != 2:
+            return (
+                f"In {fold}, {_part_name(part)} lacks one of the classes: there are too few genes "
+                "or components for these folds. Add genes, or lower the folds under [splits]."
+            )
+    return None
+
+
+def one_prediction_per_gene(predictions: pd.DataFrame, tested: pd.DataFrame) -> str | None:
+    """Each model predicts each of the `tested` genes once, in its own fold, with a probability."""
+    key = [*FOLD, "gene_id", "label"]
+    expected = set(tested[key].itertuples(index=False, name=None))
+    for model, rows in predictions.groupby("model"):
+        found = list(rows[key].itertuples(index=False, name=None))
+        repeated = rows.loc[rows.duplicated([*ARM, "gene_id"]), "gene_id"]
+        if genes := [*repeated, *sorted(row[-2] for row in expected.symmetric_difference(found))]:
+            return f"{model} does not predict {genes[0]} exactly once, in the fold that tests it."
+        if not rows["probability"].between(0, 1).all():
+            return f"{model} gives a probability outside [0, 1]."
+    return "There are no predictions." if predictions.empty else None
+
+
+def encoder_moved(fits: pd.DataFrame) -> str | None:
+    before, after = fits["encoder_sha256_before"], fits["encoder_sha256_after"]
+    if before.nunique() != 1:
+        return "The fits did not all start from the same pretrained encoder."
+    return (
+        "A fit left the encoder unchanged. Raise learning_rate."
+        if (before == after).any()
+        else None
+    )
+
+
+def _fold_of(row: pd.Series) -> Fold:
+    return Fold(Arm(*row[ARM]), row["fold"])
+
+
+def _part_name(inner_fold: float) -> str:
+    return (
+        "the test set"
+        if pd.isna(inner_fold) or inner_fold == TEST
+        else f"inner fold {inner_fold:.0f}"
+    )

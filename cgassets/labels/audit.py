@@ -1,0 +1,105 @@
+"""The paper's exclusive-role policy: join records into genes, and keep those with one role."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from cgassets.errors import InputError
+from cgassets.files import text_sha256
+from cgassets.labels.names import canonical
+from cgassets.labels.records import preferred_id
+from cgassets.study.fields import MOST_GENES
+
+Records = list[dict[str, Any]]
+ID_KINDS = {"entrez_id": "Entrez ids", "ensembl_id": "Ensembl ids", "own_id": "ids"}
+
+
+def audit(records: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
+    """The `cohort` table."""
+    plain = records.drop(columns="raw").astype(object)
+    rows: Any = plain.where(plain.notna(), None).to_dict("records")
+    formats = dict(zip(sources["source"], sources["format"], strict=True))
+    groups = _identity_groups(rows)
+    if len(groups) > MOST_GENES:
+        raise InputError(f"The labels name {len(groups):,} genes; the limit is {MOST_GENES:,}.")
+    cohort = pd.DataFrame([_describe(group, formats) for group in groups])
+    return cohort.sort_values("gene_id", ignore_index=True)
+
+
+def set_aside(cohort: pd.DataFrame) -> pd.DataFrame:
+    lost = cohort[cohort["status"] != "eligible"]
+    return lost[["gene_id", "symbol"]].assign(
+        stage="labels", reason=lost["status"] + ": " + lost["reason"]
+    )
+
+
+def _names(record: dict[str, Any]) -> list[str]:
+    return [canonical(record[kind]) for kind in (*ID_KINDS, "symbol") if record[kind]]
+
+
+def _identity_groups(records: Records) -> list[Records]:
+    """Records join, transitively, through a shared symbol or id. Aliases never join."""
+    named = [_names(record) for record in records]
+    joined = DisjointSet(name for names in named for name in names)
+    for first, *others in named:
+        for other in others:
+            joined.merge(first, other)
+    groups = defaultdict(list)
+    for record, names in zip(records, named, strict=True):
+        groups[joined[names[0]]].append(record)
+    return list(groups.values())
+
+
+def _describe(group: Records, formats: dict[str, str]) -> dict[str, object]:
+    ids = {
+        kind: sorted(
+            {record[kind].upper(): record[kind] for record in group if record[kind]}.values()
+        )
+        for kind in ID_KINDS
+    }
+    entrez, ensembl, own = (values[0] if values else None for values in ids.values())
+    by_preference = sorted(group, key=lambda record: formats[record["source"]] != "oncokb")
+    symbol = next((record["symbol"] for record in by_preference if record["symbol"]), None)
+    names = sorted({name for record in group for name in _names(record)})
+    status, reason = _status(group, ids)
+    labelled = [r for r in group if status == "eligible" and r["annotation"] == "exclusive"]
+    support = sorted({record["source"] for record in labelled})
+    return {
+        "group_id": "group:" + text_sha256("\n".join(names))[:20],
+        "gene_id": preferred_id(entrez, ensembl, own, symbol),
+        "symbol": symbol,
+        "entrez_id": entrez,
+        "ensembl_id": ensembl,
+        "names": names,
+        "label": labelled[0]["role"] if labelled else None,
+        "status": status,
+        "reason": reason,
+        "support": "+".join(support),
+        "consensus": len(support) == len(formats),
+    }
+
+
+def _status(group: Records, ids: dict[str, list[str]]) -> tuple[str, str]:
+    """The first of the policy's rules that applies."""
+
+    def note(annotation: str) -> str | None:
+        found = (record for record in group if record["annotation"] == annotation)
+        return next((f"{r['note']} ({r['source']}, line {r['row']})" for r in found), None)
+
+    labels = sorted({record["role"] for record in group if record["annotation"] == "exclusive"})
+    for kind, values in ids.items():
+        if len(values) > 1:
+            return "unresolved", f"conflicting {ID_KINDS[kind]} {', '.join(values)}"
+    if reason := note("unresolved"):
+        return "unresolved", reason
+    if len(labels) > 1:
+        return "unresolved", f"opposing roles {' and '.join(labels)}"
+    if reason := note("dual"):
+        return "dual", reason
+    if not labels:
+        return "unannotated", note("none") or "no role"
+    if any(record["needs_id"] for record in group) and not (ids["entrez_id"] or ids["ensembl_id"]):
+        return "unresolved", "no Entrez or Ensembl id"
+    return "eligible", "one exclusive role"

@@ -1,0 +1,171 @@
+"""One reader per layout of label file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from cgassets.labels import names
+from cgassets.labels.records import OG, TSG, Record, Role, cancer_role
+from cgassets.sheets import Layout, Row, read_sheet
+from cgassets.study.sources import LabelSource
+
+SYMBOL = ("gene symbol", "hugo symbol", "hgnc symbol", "gene name")
+ENTREZ = ("entrez", "entrez gene id", "ncbi gene id")
+ENSEMBL = ("ensembl", "ensg", "ensembl gene id")
+
+TABLE = Layout(
+    {"label": (), "gene_id": (), "symbol": SYMBOL, "gene": (), "entrez_id": ENTREZ,
+     "ensembl_id": ENSEMBL},
+    required=[["label"], ["gene_id", "symbol", "gene", "entrez_id", "ensembl_id"]],
+)  # fmt: skip
+COSMIC = Layout(
+    {"Gene Symbol": (), "Role in Cancer": (), "Entrez GeneId": (), "Synonyms": ()},
+    required=[["Gene Symbol"], ["Role in Cancer"], ["Entrez GeneId", "Synonyms"]],
+)
+ONCOKB = Layout(
+    {"Hugo Symbol": (), "Entrez Gene ID": (), "Gene Type": (), "Is Oncogene": (),
+     "Is Tumor Suppressor Gene": ()},
+    required=[["Hugo Symbol"], ["Entrez Gene ID"], ["Gene Type", "Is Oncogene"],
+              ["Gene Type", "Is Tumor Suppressor Gene"]],
+)  # fmt: skip
+CANCERMINE = Layout(
+    {"role": (), "gene_entrez_id": (), "gene_normalized": (), "citation_count": ()},
+    required=[["role"], ["gene_entrez_id"], ["gene_normalized"], ["citation_count"]],
+)
+INTOGEN = Layout({"SYMBOL": (), "ROLE": ()}, required=[["SYMBOL"], ["ROLE"]])
+
+YES_NO = {"yes": True, "true": True, "no": False, "false": False}
+ONCOKB_TYPES = {  # (oncogene, suppressor); an empty cell means that no role is given
+    "ONCOGENE": (True, False),
+    "TSG": (False, True),
+    "ONCOGENE_AND_TSG": (True, True),
+    **dict.fromkeys(["INSUFFICIENT_EVIDENCE", "NEITHER", ""], (False, False)),
+}
+INTOGEN_ROLES = {
+    "act": Role("exclusive", OG),
+    "lof": Role("exclusive", TSG),
+    "ambiguous": Role("unresolved", note="the role is ambiguous"),
+    "": Role("none", note="no role given"),
+}
+
+
+def _record(
+    row: Row, role: Role, symbol: str, ids: Iterable[str], needs_id: bool = False
+) -> Record:
+    record = Record(row, role, needs_id=needs_id)
+    for value in ids:
+        record.identify(value)
+    record.name(symbol)
+    return record
+
+
+def _entrez(row: Row, column: str) -> list[str]:
+    """The cell, if it holds an id. OncoKB gives entries that are not genes 0 or a negative one."""
+    if row[column].lower() in names.BLANK or names.entrez_id(row[column]):
+        return [row[column]]
+    row.integer(column)
+    return []
+
+
+def _unknown(what: str, value: str) -> Role:
+    return Role("unresolved", note=f'unknown {what} "{value}"' if value else f"blank {what}")
+
+
+def read_table(path: Path, _: LabelSource) -> list[Record]:
+    rows = read_sheet(path, TABLE)
+    # A number under "gene" is an Entrez id among ids, but a spreadsheet's date among symbols.
+    gene_holds_ids = 2 * sum(bool(names.entrez_id(row["gene"])) for row in rows) > len(rows)
+    records = []
+    for row in rows:
+        label = row["label"]
+        role = Role("exclusive", label) if label else Role("none", note="blank label")
+        ids = [row["gene_id"], *_entrez(row, "entrez_id"), row["ensembl_id"]]
+        if gene_holds_ids or row["symbol"]:
+            records.append(_record(row, role, row["symbol"], [*ids, row["gene"]]))
+        else:
+            records.append(_record(row, role, row["gene"], ids))
+    return records
+
+
+def read_cosmic(path: Path, _: LabelSource) -> list[Record]:
+    records = []
+    for row in read_sheet(path, COSMIC):
+        tokens = {token.strip().lower() for token in re.split("[,;]", row["Role in Cancer"])}
+        role = cancer_role(oncogene="oncogene" in tokens, suppressor="tsg" in tokens)
+        if not tokens <= {"oncogene", "tsg", "fusion"}:
+            role = _unknown("role", row["Role in Cancer"])
+        synonyms = [synonym.strip() for synonym in re.split("[,;]", row["Synonyms"])]
+        ids = [*filter(names.ensembl_id, synonyms), *_entrez(row, "Entrez GeneId")]
+        if "Entrez GeneId" not in row.cells:  # the newer download has it among the synonyms
+            ids += filter(str.isdigit, synonyms)
+        records.append(_record(row, role, row["Gene Symbol"], ids, needs_id=True))
+    return records
+
+
+def read_oncokb(path: Path, _: LabelSource) -> list[Record]:
+    return [
+        _record(row, _oncokb_role(row), row["Hugo Symbol"], _entrez(row, "Entrez Gene ID"), True)
+        for row in read_sheet(path, ONCOKB)
+    ]
+
+
+def _oncokb_role(row: Row) -> Role:
+    if "Gene Type" in row.cells:
+        if not (roles := ONCOKB_TYPES.get(row["Gene Type"].upper().replace(" ", "_"))):
+            return _unknown("gene type", row["Gene Type"])
+        return cancer_role(oncogene=roles[0], suppressor=roles[1])
+    answers = [row["Is Oncogene"].lower(), row["Is Tumor Suppressor Gene"].lower()]
+    if odd := [answer for answer in answers if answer not in YES_NO]:
+        return _unknown("yes/no", odd[0])
+    return cancer_role(oncogene=YES_NO[answers[0]], suppressor=YES_NO[answers[1]])
+
+
+def read_cancermine(path: Path, source: LabelSource) -> list[Record]:
+    """A row counts citations for one role in one cancer; every row gets its gene's verdict."""
+    records = [
+        _record(row, Role("none"), row["gene_normalized"], _entrez(row, "gene_entrez_id"))
+        for row in read_sheet(path, CANCERMINE)
+    ]
+    citations: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    for record in records:
+        role = record.row["role"].lower().replace(" ", "_")
+        if role not in ("oncogene", "tumor_suppressor", "driver"):
+            raise record.row.error(
+                f'the role "{record.row["role"]}" is not Oncogene, Tumor_Suppressor or Driver.'
+            )
+        citations[record.gene_id][role] += record.row.integer("citation_count")
+    for record in records:
+        if record.role.annotation != "unresolved":
+            counts = citations[record.gene_id]
+            record.role = _cited_role(counts["oncogene"], counts["tumor_suppressor"], source)
+    return records
+
+
+def _cited_role(oncogene: int, suppressor: int, source: LabelSource) -> Role:
+    main, note = max(oncogene, suppressor), f"cited {oncogene} times as {OG}, {suppressor} as {TSG}"
+    if main < source.min_citations:
+        return Role("none", note=note)
+    if main / (oncogene + suppressor) < source.min_share:
+        return Role("dual", note=note)
+    return Role("exclusive", OG if oncogene > suppressor else TSG)
+
+
+def read_intogen(path: Path, _: LabelSource) -> list[Record]:
+    """A row is one cohort's call, so the audit keeps the genes on which all cohorts agree."""
+    return [
+        _record(
+            row, INTOGEN_ROLES.get(row["ROLE"].lower()) or _unknown("role", row["ROLE"]),
+            row["SYMBOL"], [],
+        )
+        for row in read_sheet(path, INTOGEN)
+    ]  # fmt: skip
+
+
+READERS: dict[str, Callable[[Path, LabelSource], list[Record]]] = {
+    "table": read_table,
+    "cosmic": read_cosmic,
+    "oncokb": read_oncokb,
+    "cancermine": read_cancermine,
+    "intogen": read_intogen,
+}

@@ -1,0 +1,91 @@
+"""One parsed row of a label file."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from cgassets.labels import names
+from cgassets.sheets import Row
+
+OG, TSG = "OG", "TSG"
+
+
+class Role(NamedTuple):
+    annotation: Literal["exclusive", "dual", "none", "unresolved"]
+    label: str | None = None
+    note: str | None = None
+
+
+def cancer_role(*, oncogene: bool, suppressor: bool) -> Role:
+    if oncogene and suppressor:
+        return Role("dual", note="listed with both roles")
+    if oncogene or suppressor:
+        return Role("exclusive", OG if oncogene else TSG)
+    return Role("none", note="listed with neither role")
+
+
+@dataclass
+class Record:
+    row: Row
+    role: Role
+    symbol: str | None = None
+    entrez_id: str | None = None
+    ensembl_id: str | None = None
+    own_id: str | None = None
+    needs_id: bool = False
+
+    def identify(self, value: str) -> None:
+        """Take an id of any kind. A second, different one of a kind leaves the row unresolved."""
+        if value.lower() in names.BLANK:
+            return
+        kinds = {"entrez_id": names.entrez_id(value), "ensembl_id": names.ensembl_id(value)}
+        kind, found = next(((k, v) for k, v in kinds.items() if v), ("own_id", value))
+        if (earlier := getattr(self, kind)) not in (None, found):
+            self.role = Role("unresolved", note=f"two ids of one kind ({earlier}, {found})")
+        else:
+            setattr(self, kind, found)
+
+    def name(self, symbol: str) -> None:
+        """Take the symbol, after the ids. A date names no gene, so it must not join records."""
+        if names.DATE.fullmatch(symbol):
+            if not self.gene_id:
+                note = (
+                    f'the symbol "{symbol}" looks like a spreadsheet\'s date, and the row has no id'
+                )
+                self.role, self.own_id = Role("unresolved", note=note), f"date:{symbol}"
+        elif not self.gene_id and (names.ensembl_id(symbol) or names.entrez_id(symbol)):
+            self.identify(symbol)
+        elif symbol.lower() not in names.BLANK:
+            self.symbol = symbol
+        if not self.gene_id:
+            raise self.row.error("this row names no gene. Fill it in, or remove the row.")
+
+    @property
+    def gene_id(self) -> str | None:
+        return preferred_id(self.entrez_id, self.ensembl_id, self.own_id, self.symbol)
+
+    def as_row(self, source: str) -> dict[str, object]:
+        return {
+            "source": source,
+            "row": self.row.line,
+            "symbol": self.symbol,
+            "gene_id": self.gene_id,
+            "entrez_id": self.entrez_id,
+            "ensembl_id": self.ensembl_id,
+            "own_id": self.own_id,
+            "role": self.role.label or self.role.annotation,
+            "annotation": self.role.annotation,
+            "note": self.role.note,
+            "needs_id": self.needs_id,
+            "raw": json.dumps(self.row.raw, ensure_ascii=False),
+        }
+
+
+def preferred_id(
+    entrez: str | None, ensembl: str | None, own: str | None, symbol: str | None
+) -> str | None:
+    if entrez:
+        return f"ncbigene:{entrez}"
+    if ensembl:
+        return f"ensembl:{ensembl}"
+    return own or (f"symbol:{symbol.upper()}" if symbol else None)

@@ -1,0 +1,1 @@
+"""The nested loop, and the models that it evaluates."""

@@ -1,0 +1,1 @@
+"""From the cohort to sequences and windows."""

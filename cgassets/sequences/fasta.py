@@ -1,0 +1,91 @@
+"""Sequences from FASTA files whose headers name the genes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from cgassets.errors import InputError
+from cgassets.files import read_text
+from cgassets.labels.names import GeneIndex
+from cgassets.sequences.attrition import Kept, exclusions
+
+
+class Entry(NamedTuple):
+    name: str
+    line: int
+    sequence: str
+
+
+def read_fasta(path: Path) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for entry in _entries(path):
+        if (first := entries.setdefault(entry.name, entry)) is not entry:
+            raise InputError(
+                f'{path}, line {entry.line}: the id "{entry.name}" is already on line '
+                f"{first.line}. Keep one sequence per gene."
+            )
+    if not entries:
+        raise InputError(f"{path}: the file holds no sequence.")
+    return list(entries.values())
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    name, start = "", 0
+    parts: list[str] = []
+    for number, raw in enumerate(read_text(path).splitlines(), start=1):
+        line = raw.strip().lstrip("\ufeff")  # files joined with cat keep their byte order marks
+        if line.startswith(">"):
+            if name:
+                yield Entry(name, start, "".join(parts).upper())
+            if not (words := line[1:].split()):
+                raise InputError(f"{path}, line {number}: the header names no gene.")
+            name, start, parts = words[0], number, []
+        elif line and not line.startswith((";", "#")):
+            if not name or ">" in line:
+                raise InputError(
+                    f'{path}, line {number}: not FASTA, where a line that starts with ">" '
+                    "comes before each sequence."
+                )
+            parts += line.split()
+    if name:
+        yield Entry(name, start, "".join(parts).upper())
+
+
+def transcripts_from_fasta(cohort: pd.DataFrame, files: dict[str, Path]) -> Kept:
+    """Each eligible gene's sequences. `files` has "cds", "protein" or both, the main one first."""
+    eligible = cohort[cohort["status"] == "eligible"]
+    found = {kind: _by_gene(path, cohort, eligible) for kind, path in files.items()}
+    if "protein" in files and all(
+        set(e.sequence) <= set("ACGTN") for e in found["protein"].values()
+    ):
+        raise InputError(f"{files['protein']}: these sequences are DNA. Name the file under cds.")
+    main = next(iter(found.values()))
+    rows = [
+        {"gene_id": gene, "symbol": symbol, "transcript_id": main[gene].name, "selected": True}
+        | {kind: entries[gene].sequence for kind, entries in found.items() if gene in entries}
+        for gene, symbol in zip(eligible["gene_id"], eligible["symbol"], strict=True)
+        if gene in main
+    ]
+    absent = {gene: "not in the FASTA file" for gene in eligible["gene_id"] if gene not in main}
+    return Kept(pd.DataFrame(rows), exclusions(eligible, "reference", absent))
+
+
+def _by_gene(path: Path, cohort: pd.DataFrame, eligible: pd.DataFrame) -> dict[str, Entry]:
+    index, entries, wanted = GeneIndex(cohort), read_fasta(path), set(eligible["gene_id"])
+    found: dict[str, Entry] = {}
+    for entry in entries:
+        gene = index.find(entry.name)
+        if gene and gene in wanted and (first := found.setdefault(gene, entry)) is not entry:
+            raise InputError(
+                f'{path}, line {entry.line}: "{entry.name}" is the same gene as "{first.name}" on '
+                f"line {first.line}. Keep one sequence per gene."
+            )
+    if not found:
+        raise InputError(
+            f"{path}: the labels and the sequences share no gene. Line {entries[0].line} names "
+            f'"{entries[0].name}"; the labels name genes such as "{cohort["gene_id"].iloc[0]}". '
+            "A header's first word must be the gene's id or symbol."
+        )
+    return found

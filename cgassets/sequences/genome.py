@@ -1,0 +1,125 @@
+"""The reference of an annotation and a genome FASTA."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from Bio.Seq import reverse_complement
+
+from cgassets.errors import InputError
+from cgassets.files import opened
+from cgassets.sequences.annotation import Annotation, padding, read_annotation
+from cgassets.sequences.quality import internal_stops
+from cgassets.sequences.transcripts import Coding, Locus, Span, Transcript, chromosome, unversioned
+
+BLOCK_BYTES = 2**20
+LONGEST_CHROMOSOME = 2**31
+GENES_TO_JUDGE_A_CHROMOSOME = 5
+
+
+class Genome:
+    """Reads the genome once per call, holding one chromosome at a time, and writes no index."""
+
+    def __init__(self, annotation: Path, genome: Path) -> None:
+        self._annotation_path, self._genome_path = annotation, genome
+
+    @cached_property
+    def _annotation(self) -> Annotation:
+        return read_annotation(self._annotation_path)
+
+    def by_id(self, ids: Collection[str]) -> dict[str, list[Locus]]:
+        return self._loci(lambda locus: unversioned(locus.id))
+
+    def by_symbol(self, symbols: Collection[str]) -> dict[str, list[Locus]]:
+        # An annotation whose ids are not Ensembl's can still be asked for them by name.
+        by_own_id = self._loci(lambda locus: locus.id.upper())
+        return by_own_id | self._loci(lambda locus: locus.symbol.upper())
+
+    def _loci(self, key: Callable[[Locus], str]) -> dict[str, list[Locus]]:
+        loci = defaultdict(list)
+        for locus in self._annotation.loci:
+            loci[key(locus)].append(locus)
+        return loci
+
+    def coding(self, transcripts: Sequence[Transcript]) -> list[Coding]:
+        found = [""] * len(transcripts)
+        for chrom, bases, members in self._visit([transcript.span for transcript in transcripts]):
+            if (declared := self._annotation.lengths.get(chrom, len(bases))) != len(bases):
+                raise self._misfit(f"chromosome {chrom} has {len(bases):,} bases, not {declared:,}")
+            for index in members:
+                span, name = transcripts[index].span, transcripts[index].id
+                if span.stop > len(bases):
+                    raise self._misfit(f"{name} lies beyond the end of chromosome {chrom}")
+                pieces = self._annotation.pieces[chrom, name]
+                spliced = b"".join(bases[start:stop] for start, stop, _ in pieces)
+                found[index] = "N" * padding(pieces, span) + _oriented(spliced, span.strand)
+            if len(members) >= GENES_TO_JUDGE_A_CHROMOSOME:
+                self._require_open_frames([found[index] for index in members], f" on {chrom}")
+        self._require_open_frames(found, "")
+        return [Coding(cds, None) for cds in found]
+
+    def regions(self, spans: Sequence[Span]) -> list[str | None]:
+        found: list[str | None] = [None] * len(spans)
+        for _, bases, members in self._visit(spans):
+            for index in members:
+                _, start, stop, strand = spans[index]
+                if start >= 0 and stop <= len(bases):
+                    found[index] = _oriented(bases[start:stop], strand)
+        return found
+
+    def _visit(self, spans: Sequence[Span]) -> Iterator[tuple[str, bytearray, list[int]]]:
+        """Each chromosome that has spans, with their positions in `spans`."""
+        waiting = defaultdict(list)
+        for index, span in enumerate(spans):
+            waiting[span.chrom].append(index)
+        for chrom, bases in read_chromosomes(self._genome_path, set(waiting)):
+            yield chrom, bases, waiting.pop(chrom)
+        if waiting:
+            raise self._misfit(
+                f"the genome has no chromosome {min(waiting)} (`chromosomes` under [reference] "
+                "limits the study to those that it has)"
+            )
+
+    def _require_open_frames(self, sequences: list[str], where: str) -> None:
+        """Another assembly's coordinates give random bases, and those are full of stops."""
+        broken = sum(len(internal_stops(cds)) > 1 or not cds.strip("N") for cds in sequences)
+        if 2 * broken > len(sequences):
+            raise self._misfit(
+                f"{broken} of {len(sequences)} coding sequences{where} have no open frame"
+            )
+
+    def _misfit(self, cause: str) -> InputError:
+        return InputError(
+            f"{self._annotation_path} does not fit {self._genome_path}: {cause}. Use an annotation "
+            "and a genome of the same assembly."
+        )
+
+
+def _oriented(bases: bytes | bytearray, strand: str) -> str:
+    text = bases.decode("latin-1").upper()
+    return str(reverse_complement(text)) if strand == "-" else text
+
+
+def read_chromosomes(path: Path, wanted: set[str]) -> Iterator[tuple[str, bytearray]]:
+    """Stream the FASTA in blocks of whole lines; going line by line is several times slower."""
+    name, bases, waiting = "", bytearray(), set(wanted)
+    with opened(path) as file:
+        while waiting and (block := file.read(BLOCK_BYTES) + file.readline(LONGEST_CHROMOSOME)):
+            for position, part in enumerate(block.split(b">") if b">" in block else [block]):
+                lines = part
+                if position:
+                    if name in waiting:
+                        waiting.remove(name)
+                        yield name, bases
+                    header, _, lines = part.partition(b"\n")
+                    name = chromosome("".join(header.decode("latin-1").split()[:1]))
+                    bases = bytearray()
+                if name in waiting:
+                    bases += lines.replace(b"\n", b"").replace(b"\r", b"").replace(b" ", b"")
+    if not name and wanted:
+        raise InputError(
+            f'{path}: not FASTA, where a line that starts with ">" names a chromosome.'
+        )
+    if name in waiting:
+        yield name, bases

@@ -1,0 +1,129 @@
+"""The paper's quality rules and flags: the `cds` and `proteins` tables."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+from Bio.Seq import translate
+
+from cgassets.errors import InputError
+from cgassets.files import text_sha256
+from cgassets.sequences.attrition import Kept, exclusions
+from cgassets.study.fields import LONGEST_PROTEIN
+
+IUPAC_DNA = frozenset("ACGTRYSWKMBDHVN")
+AMINO_ACIDS = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZ*")
+STOP_CODONS = ("TAA", "TAG", "TGA")
+
+
+def dna_fault(sequence: str, max_ambiguous_fraction: float) -> str | None:
+    if not sequence:
+        return "empty sequence"
+    ambiguous = len(sequence) - sum(map(sequence.count, "ACGT"))
+    if ambiguous and (odd := set(sequence) - IUPAC_DNA):
+        return f"not IUPAC DNA ({', '.join(sorted(odd))})"
+    if ambiguous > max_ambiguous_fraction * len(sequence):
+        return f"{ambiguous} ambiguous bases"
+    return None
+
+
+def internal_stops(cds: str) -> list[int]:
+    starts = (match.start() for match in re.finditer("|".join(STOP_CODONS), cds[:-3]))
+    return [start for start in starts if start % 3 == 0]
+
+
+def retain_cds(transcripts: pd.DataFrame, max_ambiguous_fraction: float) -> Kept:
+    """No other isoform stands in for a transcript that fails."""
+    chosen = transcripts[transcripts["selected"]]
+    _refuse_giants(chosen, chosen["cds"].str.len() // 3)
+    proteins = chosen["protein"].fillna("").str.removesuffix("*")
+    residues = chosen["translation_length"].fillna(proteins.str.len()).astype(int)
+    faults = {}
+    for gene, cds, protein, annotated in zip(
+        chosen["gene_id"], chosen["cds"], proteins, residues, strict=True
+    ):
+        fault = dna_fault(cds, max_ambiguous_fraction) or _frame_fault(cds, annotated)
+        if fault := fault or (protein and _protein_fault(protein)):
+            faults[gene] = fault
+    kept = chosen[~chosen["gene_id"].isin(list(faults))]
+    return Kept(_sequence_table(kept, kept["cds"]), exclusions(chosen, "quality", faults))
+
+
+def retain_proteins(transcripts: pd.DataFrame) -> Kept:
+    """For a study that has proteins alone."""
+    proteins = transcripts["protein"].str.removesuffix("*")
+    _refuse_giants(transcripts, proteins.str.len())
+    judged = zip(transcripts["gene_id"], map(_protein_fault, proteins), strict=True)
+    faults = {gene: fault for gene, fault in judged if fault}
+    kept = transcripts[~transcripts["gene_id"].isin(list(faults))]
+    table = _sequence_table(kept, proteins[kept.index].str.replace("*", "X"))
+    return Kept(table, exclusions(transcripts, "quality", faults))
+
+
+def proteins_of(cds: pd.DataFrame, transcripts: pd.DataFrame) -> pd.DataFrame:
+    """The reference's own translation where there is one. An internal stop becomes X."""
+    own = transcripts[transcripts["selected"]].set_index("gene_id")["protein"].fillna("")
+    proteins = [
+        (own[gene] or _translate(sequence)).removesuffix("*").replace("*", "X")
+        for gene, sequence in zip(cds["gene_id"], cds["sequence"], strict=True)
+    ]
+    return _sequence_table(cds, pd.Series(proteins, index=cds.index))
+
+
+def _translate(cds: str) -> str:
+    """As Ensembl does, read an alternative start codon as methionine."""
+    protein: str = translate(cds)
+    return "M" + protein[1:] if cds.startswith(("CTG", "TTG")) else protein
+
+
+def flag_cds(cds: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        (gene, *flag)
+        for gene, sequence in zip(cds["gene_id"], cds["sequence"], strict=True)
+        for flag in _oddities(sequence)
+    ]
+    for _, twins in cds[cds["sha256"].duplicated(keep=False)].groupby("sha256")["gene_id"]:
+        first, second, *_ = twins
+        rows += [(g, "identical_cds", f"same as {second if g == first else first}") for g in twins]
+    return pd.DataFrame(sorted(rows), columns=["gene_id", "flag", "detail"])
+
+
+def _oddities(cds: str) -> Iterator[tuple[str, str]]:
+    if not cds.startswith("ATG"):
+        yield "non_atg_start", f"starts with {cds[:3]}"
+    if not cds.endswith(STOP_CODONS):
+        yield "no_terminal_stop", f"ends with {cds[-3:]}"
+    if stops := internal_stops(cds):
+        yield "internal_stop", f"{len(stops)}, the first at codon {stops[0] // 3 + 1}"
+
+
+def _frame_fault(cds: str, annotated_residues: int) -> str | None:
+    if len(cds) % 3:
+        return f"length {len(cds)} is not divisible by three"
+    residues = len(cds) // 3 - cds.endswith(STOP_CODONS)
+    if not residues:
+        return "only a stop codon"
+    if annotated_residues and annotated_residues not in (residues, len(cds) // 3):
+        return f"codes for {residues} residues, but the translation has {annotated_residues}"
+    return None
+
+
+def _protein_fault(protein: str) -> str | None:
+    if odd := set(protein) - AMINO_ACIDS:
+        return f"the protein holds characters that are no amino acid ({', '.join(sorted(odd))})"
+    return None if protein else "empty sequence"
+
+
+def _refuse_giants(genes: pd.DataFrame, residues: pd.Series) -> None:
+    if residues.max() > LONGEST_PROTEIN:
+        raise InputError(
+            f"{genes.loc[residues.idxmax(), 'transcript_id']} has {residues.max():,} codons or "
+            f"residues; the limit is {LONGEST_PROTEIN:,}. Is it a genomic sequence?"
+        )
+
+
+def _sequence_table(genes: pd.DataFrame, sequences: pd.Series) -> pd.DataFrame:
+    table = genes[["gene_id", "symbol", "transcript_id"]].assign(
+        length=sequences.str.len(), sequence=sequences, sha256=sequences.map(text_sha256)
+    )
+    return table.reset_index(drop=True)

@@ -1,0 +1,75 @@
+"""The paper's other inputs: promoters, and regions sampled from inside each gene."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cgassets.files import text_sha256
+from cgassets.sequences.attrition import Kept, exclusions
+from cgassets.sequences.quality import dna_fault
+from cgassets.sequences.transcripts import Reference, Span
+from cgassets.study.sources import Regions
+
+SAMPLING_POLICY = "genomic-regions-v1"
+
+
+def promoter(transcript: Span, settings: Regions) -> Span:
+    if transcript.strand == "-":
+        start, stop = transcript.stop - settings.downstream, transcript.stop + settings.upstream
+    else:
+        start, stop = transcript.start - settings.upstream, transcript.start + settings.downstream
+    return transcript._replace(start=start, stop=stop)
+
+
+def genomic_sample(gene_id: str, gene: Span, settings: Regions) -> list[Span]:
+    """Seeded by the gene alone, so that neither labels nor other genes can move a region."""
+    places = max(0, gene.stop - gene.start - settings.genomic_length + 1)
+    seed = int(text_sha256(f"{SAMPLING_POLICY}:{settings.seed}:{gene_id}"), 16)
+    offsets = np.random.default_rng(seed).choice(
+        places, min(places, settings.genomic_count), replace=False
+    )
+    starts = sorted(gene.start + int(offset) for offset in offsets)
+    return [gene._replace(start=start, stop=start + settings.genomic_length) for start in starts]
+
+
+def extract_regions(
+    genes: pd.DataFrame,
+    inputs: Sequence[str],
+    reference: Reference,
+    settings: Regions,
+    max_ambiguous_fraction: float,
+) -> Kept:
+    """`genes` has the retained genes' selected transcripts. A bad region costs that input only."""
+    rows, faults = [], {input: dict[str, str]() for input in inputs}
+    for gene in genes.to_dict("records"):
+        name = gene["gene_id"]
+        transcript = Span(gene["chrom"], int(gene["start"]), int(gene["stop"]), gene["strand"])
+        locus = transcript._replace(start=int(gene["gene_start"]), stop=int(gene["gene_stop"]))
+        for input in inputs:
+            spans = (
+                [promoter(transcript, settings)]
+                if input == "promoter"
+                else genomic_sample(name, locus, settings)
+            )
+            rows += [
+                (name, gene["symbol"], input, region, span) for region, span in enumerate(spans)
+            ]
+            if not spans:
+                faults[input][name] = f"the gene is shorter than {settings.genomic_length} bases"
+    sequences = reference.regions([span for *_, span in rows])
+    for (name, _, input, _, _), sequence in zip(rows, sequences, strict=True):
+        if (
+            fault := dna_fault(sequence, max_ambiguous_fraction)
+            if sequence
+            else "runs off the chromosome"
+        ):
+            faults[input].setdefault(name, fault)
+    kept = [
+        (name, symbol, input, region, *span, sequence, text_sha256(sequence))
+        for (name, symbol, input, region, span), sequence in zip(rows, sequences, strict=True)
+        if sequence and name not in faults[input]
+    ]
+    columns = ["gene_id", "symbol", "input", "region", *Span._fields, "sequence", "sha256"]
+    lost = pd.concat([exclusions(genes, input, faults[input]) for input in inputs])
+    return Kept(pd.DataFrame(kept, columns=columns), lost)

@@ -1,0 +1,138 @@
+"""Requests to an Ensembl REST server: paced, retried, pinned to one release and cached."""
+
+import json
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import requests
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from cgassets.errors import InputError
+from cgassets.files import json_sha256, write_text
+from cgassets.study.sources import EnsemblReference
+
+ARCHIVES = {114: "https://may2025.rest.ensembl.org"}
+JSON = {"Content-Type": "application/json", "Accept": "application/json"}
+SECONDS_BETWEEN_REQUESTS = 0.1  # the limit is 15 a second
+FIRST_BACKOFF_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 3601  # the hourly limit
+
+
+class Transient(Exception):
+    """A reply that may be better next time."""
+
+    def __init__(self, cause: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.wait = wait
+
+
+Parse = Callable[[Any], Any]  # raises on a reply that is malformed or not what was asked for
+
+
+class Client:
+    """New replies are held apart until `confirm` has seen the right release once more."""
+
+    def __init__(self, settings: EnsemblReference, cache: Path) -> None:
+        self._settings = settings
+        default = ARCHIVES.get(settings.release, f"https://e{settings.release}.rest.ensembl.org")
+        self._server = (settings.server or default).rstrip("/")
+        self._confirmed = (
+            cache / json_sha256([self._server, settings.release, settings.assembly])[:16]
+        )
+        self._unconfirmed = self._confirmed / "unconfirmed"
+        self._session = requests.Session()
+        self._checked = False
+        self._last_request = 0.0
+
+    def ask(self, path: str, body: object, parse: Parse) -> Any:
+        """GET without a body, POST with one. An id that the server does not know gives None."""
+        request = {"path": path, "body": body}
+        name = f"{json_sha256(request)}.json"
+        for folder in (self._confirmed, self._unconfirmed):
+            if folder == self._unconfirmed and not self._checked:
+                self._check_release()
+            with suppress(FileNotFoundError, ValueError, KeyError):
+                stored = json.loads((folder / name).read_text())
+                if stored["sha256"] == json_sha256(stored["reply"]):
+                    return parse(stored["reply"])
+        reply = self._request(path, body, parse)
+        stored = {"request": request, "sha256": json_sha256(reply), "reply": reply}
+        write_text(self._unconfirmed / name, json.dumps(stored))
+        return parse(reply)
+
+    def confirm(self) -> None:
+        if self._checked:
+            self._check_release()
+            for reply in self._unconfirmed.glob("*.json"):
+                reply.replace(self._confirmed / reply.name)
+            self._checked = False
+
+    def _check_release(self) -> None:
+        releases = self._request("/info/data", None, lambda r: r["releases"])["releases"]
+        about = self._request("/info/assembly/homo_sapiens", None, lambda r: r["assembly_name"])
+        wanted = self._settings
+        if (releases, about["assembly_name"]) != ([wanted.release], wanted.assembly):
+            shutil.rmtree(self._unconfirmed, ignore_errors=True)
+            raise InputError(
+                f"{self._server} serves release {', '.join(map(str, releases))} on "
+                f"{about['assembly_name']}, but the study asks for {wanted.release} on "
+                f"{wanted.assembly}. Name that release's archive as `server` under [reference]."
+            )
+        self._checked = True
+
+    def _request(self, path: str, body: object, parse: Parse) -> Any:
+        retrying = Retrying(
+            retry=retry_if_exception_type((Transient, requests.RequestException)),
+            stop=stop_after_attempt(self._settings.attempts),
+            wait=_seconds_to_wait,
+            reraise=True,
+        )
+        try:
+            return retrying(self._send, path, body, parse)
+        except (Transient, requests.RequestException) as error:
+            raise InputError(
+                f"{self._server}{path} failed {self._settings.attempts} time(s), last with: {error}. "
+                "No gene was excluded for it. Run again later; the replies so far are kept."
+            ) from error
+
+    def _send(self, path: str, body: object, parse: Parse) -> Any:
+        time.sleep(max(0, self._last_request + SECONDS_BETWEEN_REQUESTS - time.monotonic()))
+        self._last_request = time.monotonic()
+        method, url = "GET" if body is None else "POST", self._server + path
+        response = self._session.request(
+            method, url, json=body, headers=JSON, timeout=self._settings.timeout
+        )
+        if response.history and response.url.endswith(path):  # a POST would not survive a redirect
+            self._server = response.url.removesuffix(path)
+        status = f"HTTP {response.status_code} {response.reason}"
+        if response.status_code == 403:
+            raise InputError(f"{url}: {status}. The server has blocked this address.")
+        # For a batch, 404 means that every item was dropped; the caller asks for each alone.
+        unknown = response.status_code == 400 and "not found" in response.text and body is None
+        if not (response.ok or unknown or (response.status_code == 404 and body)):
+            raise Transient(status, _retry_after(response))
+        reply = response.json() if response.ok else None
+        try:
+            parse(reply)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise Transient(f"{status} and an unusable reply ({error})") from error
+        return reply
+
+
+def _retry_after(response: requests.Response) -> float | None:
+    with suppress(KeyError, ValueError):  # Ensembl may write it as "40.0"
+        return min(max(0, float(response.headers["Retry-After"])), LONGEST_WAIT_SECONDS)
+    return None
+
+
+def _seconds_to_wait(state: RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "wait", None)
+    return (
+        min(60, FIRST_BACKOFF_SECONDS * 2.0 ** (state.attempt_number - 1))
+        if asked is None
+        else float(asked)
+    )

@@ -1,0 +1,140 @@
+"""Read a table as people save it: CSV, TSV or xlsx, under a title, in any letter case."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cgassets.errors import InputError
+from cgassets.files import read_text
+
+SEPARATORS = "\t,;|"
+LINES_ABOVE_HEADER = 100
+MOST_BYTES = 256 * 2**20
+
+Lines = Iterable[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    raw: dict[str, str]
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {message}")
+
+    def integer(self, column: str) -> int:
+        if not re.fullmatch(r"-?\d{1,18}([.,]0{1,2})?", self[column]):
+            raise self.error(f'{column} is "{self[column]}", not a whole number. Fix the cell.')
+        return int(re.split("[.,]", self[column])[0])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns with their other headings, and the sets of which one column each must be there."""
+
+    columns: Mapping[str, Sequence[str]]
+    required: Sequence[Sequence[str]]
+
+    def find(self, header: list[str]) -> dict[str, list[int]] | None:
+        """Where each column is, under the first of its headings that occurs."""
+        headings = [_plain(cell) for cell in header]
+        found = {}
+        for column, others in self.columns.items():
+            if name := next((n for n in map(_plain, [column, *others]) if n in headings), None):
+                found[column] = [i for i, heading in enumerate(headings) if heading == name]
+        return found if all(found.keys() & set(choice) for choice in self.required) else None
+
+
+def read_sheet(path: Path, layout: Layout) -> list[Row]:
+    return list(stream_sheet(path, layout))
+
+
+def stream_sheet(path: Path, layout: Layout) -> Iterator[Row]:
+    for lines in _readings(path):
+        remaining = iter(lines)
+        try:
+            for line, header in islice(remaining, LINES_ABOVE_HEADER):
+                if found := layout.find(header):
+                    return _rows(path, line, [cell.strip() for cell in header], found, remaining)
+        except csv.Error:
+            continue  # the wrong separator, under which quotes make no sense
+    wanted = " and ".join(" or ".join(f'"{c}"' for c in choice) for choice in layout.required)
+    raise InputError(
+        f"{path}: no header with the columns {wanted} in the first {LINES_ABOVE_HEADER} lines. "
+        "Check the headings, and that the study names the right format."
+    )
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", heading.lower())
+
+
+def _readings(path: Path) -> Iterator[Lines]:
+    """Each way to see the file as rows: one per worksheet, or one per separator."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield from _worksheets(path)
+        return
+    text = read_text(path, MOST_BYTES)
+    for separator in SEPARATORS:
+        yield _delimited(text, separator)
+
+
+def _delimited(text: str, separator: str) -> Lines:
+    """Rows, each with the line on which it starts."""
+    source = io.StringIO(text, newline=None)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    for cells in reader:
+        yield line, cells
+        line = reader.line_num + 1
+
+
+def _worksheets(path: Path) -> Iterator[Lines]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (OSError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a readable xlsx workbook ({error}).") from error
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+        values = sheet.iter_rows(values_only=True)
+        yield enumerate((["" if v is None else str(v) for v in row] for row in values), start=1)
+
+
+def _rows(
+    path: Path, line: int, header: list[str], found: dict[str, list[int]], lines: Lines
+) -> Iterator[Row]:
+    for places in found.values():
+        if len(places) > 1:
+            raise InputError(
+                f'{path}, line {line}: two columns are headed "{header[places[0]]}". Remove one.'
+            )
+    try:
+        for line, raw in lines:
+            cells = [cell.strip() for cell in raw]
+            if not any(cells) or cells == header or cells[0].startswith("#"):
+                continue
+            cells += [""] * (len(header) - len(cells))
+            known = {column: cells[place] for column, (place,) in found.items()}
+            row = Row(path, line, dict(zip(header, raw, strict=False)), known)
+            if any(cells[len(header) :]):
+                raise row.error(
+                    f"{len(cells)} cells under {len(header)} headings. Quote any cell that holds "
+                    "the separator."
+                )
+            yield row
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, after line {line}: a quote is out of place ({error})."
+        ) from error

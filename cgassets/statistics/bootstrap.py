@@ -1,0 +1,99 @@
+"""The paper's paired bootstrap: the `summary` and `comparisons` tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from cgassets.errors import InputError
+from cgassets.models.learner import Floats
+from cgassets.splits import rows_of
+from cgassets.statistics.metrics import WITHOUT_INTERVAL, Predictions, all_metrics
+from cgassets.study import Arm
+from cgassets.study.protocol import Bootstrap
+
+CELLS_AT_ONCE = 100_000  # genes x draws: small enough for the processor's cache
+MOST_TRIES_PER_DRAW = 1000
+
+Metrics = dict[str, Floats]  # the observed value, then one per draw
+
+
+def summarize(
+    predictions: pd.DataFrame, splits: pd.DataFrame, positive: str, settings: Bootstrap
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    summary, comparisons = [], []
+    for arm in map(Arm._make, splits[list(Arm._fields)].drop_duplicates().itertuples(index=False)):
+        units = rows_of(splits, arm).drop_duplicates("gene_id").set_index("gene_id", drop=False)
+        unit = units["gene_id" if arm.setting == "stratified" else "component"]
+        for genes, models in _by_gene_set(rows_of(predictions, arm), positive).items():
+            metrics = _resample(models, unit[list(genes)].to_numpy(str), settings)
+            for model, values in metrics.items():
+                head = {"model": model, **arm._asdict(), "genes": len(genes)}
+                summary += [head | row for row in _intervals(values, settings.level)]
+            for a, b in combinations(metrics, 2):
+                paired = [name for name in metrics[a] if name not in WITHOUT_INTERVAL]
+                differences = {name: metrics[a][name] - metrics[b][name] for name in paired}
+                head = {"model_a": a, "model_b": b, **arm._asdict()}
+                comparisons += [head | row for row in _intervals(differences, settings.level)]
+    return pd.DataFrame(summary), pd.DataFrame(comparisons)
+
+
+def _by_gene_set(
+    rows: pd.DataFrame, positive: str
+) -> dict[tuple[str, ...], dict[str, Predictions]]:
+    """Models can be paired only if they scored the same genes, and an input may lack some."""
+    sets: defaultdict[tuple[str, ...], dict[str, Predictions]] = defaultdict(dict)
+    for model, unsorted in rows.groupby("model", sort=False):
+        own = unsorted.sort_values("gene_id")
+        sets[tuple(own["gene_id"])][str(model)] = Predictions(
+            (own["label"] == positive).to_numpy(),
+            (own["predicted"] == positive).to_numpy(),
+            own["probability"].to_numpy(),
+            own["fold"].to_numpy(),
+        )
+    return sets
+
+
+def draw_counts(genes: Predictions, units: np.ndarray, settings: Bootstrap) -> Iterator[Floats]:
+    """Blocks of [gene, draw] multiplicities. A draw that leaves a fold without a class is redrawn."""
+    names, unit = np.unique(units, return_inverse=True)
+    cell = 2 * genes.fold + genes.positive
+    cells = (np.unique(cell)[:, None] == cell).astype(float)
+    generator, uniform = np.random.default_rng(settings.seed), np.full(len(names), 1 / len(names))
+    needed, tries = settings.draws, 0
+    while needed:
+        size = min(needed, max(16, CELLS_AT_ONCE // len(unit)))
+        counts = generator.multinomial(len(names), uniform, size).T.astype(float)[unit]
+        usable = (cells @ counts > 0).all(axis=0)
+        needed, tries = needed - int(usable.sum()), tries + size
+        if tries > MOST_TRIES_PER_DRAW * (settings.draws - needed + 10):
+            raise InputError(
+                "Too few genes for the bootstrap: nearly every resample leaves a fold without one "
+                "of the classes. Add genes, or lower outer_folds under [splits]."
+            )
+        if usable.any():
+            yield counts.compress(usable, axis=1)
+
+
+def _resample(
+    models: dict[str, Predictions], units: np.ndarray, settings: Bootstrap
+) -> dict[str, Metrics]:
+    observed = np.ones((len(units), 1))
+    blocks = {model: [all_metrics(genes, observed)] for model, genes in models.items()}
+    for counts in draw_counts(next(iter(models.values())), units, settings):
+        for model, genes in models.items():
+            blocks[model].append(all_metrics(genes, counts))
+    return {
+        model: {name: np.concatenate([block[name] for block in parts]) for name in parts[0]}
+        for model, parts in blocks.items()
+    }
+
+
+def _intervals(metrics: Metrics, level: float) -> Iterator[dict[str, object]]:
+    values = np.array(list(metrics.values()))
+    bounds = np.quantile(values[:, 1:], [(1 - level) / 2, (1 + level) / 2], axis=1)
+    for name, estimate, low, high in zip(metrics, values[:, 0], *bounds, strict=True):
+        interval = {} if name in WITHOUT_INTERVAL else {"low": low, "high": high}
+        yield {"metric": name, "estimate": estimate} | interval

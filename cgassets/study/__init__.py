@@ -1,0 +1,6 @@
+"""A study's TOML file as validated models: the only configuration."""
+
+from cgassets.study.folds import Arm, Fold
+from cgassets.study.study import Study, load_study
+
+__all__ = ["Arm", "Fold", "Study", "load_study"]

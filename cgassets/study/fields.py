@@ -1,0 +1,51 @@
+"""The kinds of value that recur in a study file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+)
+
+# Limits, each well above real use: the human genome has 20,000 coding genes, and titin's
+# coding sequence has 108,000 bases.
+MOST_GENES = 50_000
+LONGEST_PROTEIN = 50_000
+LARGEST_K = 7
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,47}$"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+
+def beside_study(path: str | Path, info: ValidationInfo) -> Path:
+    return (Path((info.context or {}).get("folder", ".")) / Path(path).expanduser()).resolve()
+
+
+def _location(value: Any, info: ValidationInfo) -> Path | str:
+    if not isinstance(value, str | Path) or not value:
+        raise ValueError("should be a path or a URL, in quotes")
+    return value if str(value).startswith(("http://", "https://")) else beside_study(value, info)
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not values:
+        raise ValueError("should not be empty")
+    return tuple(dict.fromkeys(values))
+
+
+Location = Annotated[Path | str, PlainValidator(_location)]  # a Path is local, a str is a URL
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Distinct = AfterValidator(_distinct)
+Input = Literal["cds", "protein", "promoter", "genomic"]

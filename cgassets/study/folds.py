@@ -1,0 +1,31 @@
+"""The names of a study's partitions."""
+
+from typing import NamedTuple
+
+
+class Arm(NamedTuple):
+    setting: str
+    subset: str = "all"
+    repeat: int = 0
+
+    @property
+    def key(self) -> str:
+        """The paper's arms go by their setting alone, so that further arms rename nothing."""
+        paper = self.subset == "all" and self.repeat == 0
+        return self.setting if paper else f"{self.setting}-{self.subset}-{self.repeat}"
+
+
+class Fold(NamedTuple):
+    arm: Arm
+    number: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.arm.key}.{self.number}"
+
+    def __str__(self) -> str:
+        return f"{self.arm.key} fold {self.number}"
+
+    @property
+    def columns(self) -> dict[str, str | int]:
+        return self.arm._asdict() | {"fold": self.number}

@@ -1,0 +1,102 @@
+"""The kinds of model that a study can name, and the baselines that always run."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PlainValidator,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+)
+
+from cgassets.study.fields import LARGEST_K, Input, Section, Seed, beside_study
+
+PRESETS = ("dnabert6",)
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class SequenceModel(Section):
+    input: Input = "cds"
+    """The sequence that the model reads. In a study of proteins alone, the default is protein."""
+
+
+class Baseline(SequenceModel):
+    kind: Literal["prior", "length", "length_gc"]
+
+
+class Kmer(SequenceModel):
+    kind: Literal["kmer"]
+    """Logistic regression on the frequencies of overlapping k-mers."""
+    k: int = Field(ge=1, le=LARGEST_K)
+    """At most 7 for DNA and 3 for proteins."""
+
+
+def _encoder(value: Any, info: ValidationInfo) -> Path | str:
+    if not isinstance(value, str | Path) or not value:
+        raise ValueError("should be a preset, a Hub id or a folder, in quotes")
+    folder = beside_study(value, info)
+    remote = isinstance(value, str) and (value in PRESETS or HUB_ID.fullmatch(value))
+    return value if remote and not folder.is_dir() else folder
+
+
+class EncoderModel(SequenceModel):
+    encoder: Annotated[Path | str, PlainValidator(_encoder)]
+    """A folder, the preset `dnabert6`, or a Hub id such as `facebook/esm2_t6_8M_UR50D`."""
+    revision: str | None = None
+    """A Hub branch, tag or commit. Whichever commit it means at the first run is recorded."""
+    window: int | None = Field(None, ge=16)
+    """Longest window, in bases or residues. The default is what the encoder surely holds."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` is bfloat16 where the hardware has it."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """`auto` is the first that exists of CUDA, Apple MPS and the CPU."""
+
+
+class Frozen(EncoderModel):
+    kind: Literal["frozen"]
+    """Logistic regression on the unchanged encoder's mean last-layer vector."""
+
+
+class Finetuned(EncoderModel):
+    kind: Literal["finetuned"]
+    """The encoder and a new linear head, trained together."""
+    epochs: int = Field(2, ge=1, le=100)
+    """Epochs of each inner fit. The refit takes the ceiling of the median best epoch."""
+    learning_rate: PositiveFloat = 2e-5
+    """AdamW's, constant."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's, on every trained tensor."""
+    max_gradient_norm: PositiveFloat = 1.0
+    """Gradients are clipped to this global norm."""
+    head_std: PositiveFloat = 0.02
+    """Standard deviation of the new head's weights."""
+    genes_per_step: int = Field(4, ge=1, le=1024)
+    """Genes per optimizer update."""
+    token_budget: PositiveInt | None = None
+    """A larger step is replayed in parts. The default fits a quarter of the device's memory."""
+    compile: bool = True
+    """On CUDA in bfloat16, compile BERT and ESM-2. That needs a C compiler."""
+    seed: Seed = 42
+    """Each fit's head, gene order and dropout derive from this and the fit's place."""
+
+
+UserModel = Annotated[Kmer | Frozen | Finetuned, Field(discriminator="kind")]
+Model = Baseline | Kmer | Frozen | Finetuned
+
+
+def baselines(inputs: list[Input]) -> dict[str, Model]:
+    """The cheap models for a study's inputs, of which the first is its main one."""
+    models: dict[str, Model] = {"prior": Baseline(kind="prior", input=inputs[0])}
+    for input in inputs:
+        suffix = "" if input == inputs[0] else f"_{input}"
+        if input == "protein":
+            models[f"length{suffix}"] = Baseline(kind="length", input=input)
+            models[f"aa_composition{suffix}"] = Kmer(kind="kmer", k=1, input=input)
+        else:
+            models[f"length_gc{suffix}"] = Baseline(kind="length_gc", input=input)
+            models |= {f"kmer{k}{suffix}": Kmer(kind="kmer", k=k, input=input) for k in (3, 6)}
+    return models
