@@ -1,0 +1,3 @@
+from cgassets.cli import main
+
+main()

@@ -1,0 +1,93 @@
+"""The `cgassets` command. Each command imports only what it needs, to start quickly."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cgassets.errors import InputError
+
+if TYPE_CHECKING:
+    from cgassets.store.home import Home
+
+app = typer.Typer(
+    help="Does this sequence model beat cheap baselines, once related genes cannot leak across "
+    "folds? Everything lives under $CGASSETS_HOME (default ./data).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+STUDY_HELP = "A study file, a study that has run before, or demo, cancermine or paper."
+
+
+def _home() -> "Home":
+    from cgassets.store.home import Home
+
+    return Home.from_environment()
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def run(
+    context: typer.Context,
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL...", help="Run just these models. The baselines always run."),
+    ] = None,
+) -> None:
+    """Compute what is missing or outdated, and show the results."""
+    from cgassets.terminal.running import run_and_show
+
+    if context.args and not only:
+        raise typer.BadParameter(f"one study at a time, but {context.args[0]} follows it")
+    run_and_show(_home(), study, [*(only or []), *context.args])
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help='Such as "SELECT * FROM summary" or "SHOW TABLES".')],
+    csv: Annotated[bool, typer.Option("--csv", help="Write every row as CSV.")] = False,
+) -> None:
+    """Query the current results with DuckDB."""
+    from cgassets.terminal.query import show_query
+
+    show_query(_home(), query, as_csv=csv)
+
+
+@app.command()
+def status(study: Annotated[str | None, typer.Argument(help=STUDY_HELP)] = None) -> None:
+    """Show what is current, missing or outdated."""
+    from cgassets.terminal.status import show_status
+
+    show_status(_home(), study)
+
+
+@app.command()
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    host: Annotated[str, typer.Option(help="The UI has no login, so keep it local.")] = "127.0.0.1",
+) -> None:
+    """Serve the Dagster UI and daemon, with every run's history. Ctrl-C stops them."""
+    from cgassets.defs.ui import serve
+    from cgassets.terminal.status import refresh_all
+
+    refresh_all(_home())
+    print(f"The UI will be at http://{host}:{port} in a few seconds.", flush=True)
+    raise typer.Exit(serve(_home(), host, port))
+
+
+@app.command()
+def init(name: Annotated[str, typer.Argument(help="The new study's name.")]) -> None:
+    """Write a commented study file, NAME.toml, to start from."""
+    from cgassets.studies import write_template
+
+    path = write_template(Path(name))
+    print(f"Wrote {path}. Name your labels and sequences in it, then: cgassets run {path}")
+
+
+def main() -> None:
+    try:
+        app(prog_name="cgassets")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,91 @@
+"""Each step of a study as an asset, with its invariants as asset checks."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from cgassets.defs.metadata import asset_key, definition_metadata, result_metadata
+from cgassets.defs.partitions import fold_of, fold_partitions
+from cgassets.errors import CheckFailed, InputError
+from cgassets.files import json_sha256
+from cgassets.graph import CODE_VERSIONS, Step, steps_of
+from cgassets.invariants import DESCRIPTIONS
+from cgassets.progress import Progress, Ticker
+from cgassets.steps.runner import FUNCTIONS, run_task
+from cgassets.store.database import write_views
+from cgassets.store.home import Home
+from cgassets.study import Fold, Study
+from cgassets.study.study import identifier
+
+Watch = Callable[[Step, Fold | None], Progress]
+
+
+class Warehouse(dg.ConfigurableResource["Warehouse"]):
+    """The folder that holds the Parquet files and the DuckDB views."""
+
+    root: str
+
+    @property
+    def home(self) -> Home:
+        return Home(Path(self.root))
+
+
+def study_assets(study: Study, watch: Watch | None = None) -> dict[str, dg.AssetsDefinition]:
+    """By step name. Progress goes to `watch`, or else to the run's log."""
+    with warnings.catch_warnings():
+        # Without partitions on the checks, a passing fold would hide one that failed.
+        warnings.filterwarnings("ignore", "Specifying a partitions_def", dg.PreviewWarning)
+        return {name: _asset(study, step, watch) for name, step in steps_of(study).items()}
+
+
+def _asset(study: Study, step: Step, watch: Watch | None) -> dg.AssetsDefinition:
+    key = asset_key(study, step.name)
+    partitions = fold_partitions(study) if step.per_fold else None
+
+    @dg.asset(
+        key=key,
+        deps=[asset_key(study, name) for name in dict(step.reads)],
+        description=FUNCTIONS[step.kind].__doc__,
+        group_name=f"{identifier(study.name)}_{step.group}",
+        kinds={"parquet", "duckdb"},
+        code_version=str(CODE_VERSIONS[step.kind]),
+        metadata=definition_metadata(study, step),
+        partitions_def=partitions,
+        pool="gpu" if step.uses_accelerator else None,
+        check_specs=[
+            dg.AssetCheckSpec(
+                name,
+                asset=key,
+                description=DESCRIPTIONS[name],
+                blocking=True,
+                partitions_def=partitions,
+            )
+            for name in step.checks
+        ],
+    )
+    def materialize(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Iterator[Any]:
+        fold = fold_of(study, context.partition_key) if partitions else None
+        progress = watch(step, fold) if watch else Ticker(step.name, context.log.info)
+        try:
+            task = run_task(warehouse.home, study, step.name, fold, progress)
+        except (InputError, OSError) as error:
+            # A blocking check alone does not stop a backfill; a failed step does.
+            if isinstance(error, CheckFailed):
+                yield dg.AssetCheckResult(
+                    check_name=error.check, passed=False, description=str(error)
+                )
+            raise dg.Failure(str(error), allow_retries=False) from None
+        write_views(warehouse.home)
+        hashes = [artifact.content_sha256 for artifact in task.published.artifacts.values()]
+        yield dg.MaterializeResult(
+            metadata=result_metadata(warehouse.home, study, task),
+            data_version=dg.DataVersion(json_sha256(hashes)),
+            check_results=[
+                dg.AssetCheckResult(check_name=name, passed=True) for name in step.checks
+            ],
+        )
+
+    return materialize

@@ -1,0 +1,24 @@
+"""The code location: every study in the home."""
+
+import logging
+
+import dagster as dg
+
+from cgassets.defs.assets import Warehouse, study_assets
+from cgassets.store.home import Home
+from cgassets.studies import install_built_in
+
+
+@dg.definitions
+def definitions() -> dg.Definitions:
+    home = Home.from_environment()
+    install_built_in(home, "demo")
+    studies, faults = home.load_studies()
+    for fault in faults:  # one broken file must not take the other studies down
+        logging.getLogger(__name__).warning("A study is left out. %s", fault)
+    return dg.Definitions(
+        assets=[asset for study in studies.values() for asset in study_assets(study).values()],
+        resources={"warehouse": Warehouse(root=str(home.root))},
+        # Starting a process per step takes longer than most steps.
+        executor=dg.in_process_executor,
+    )

@@ -1,0 +1,61 @@
+"""What the UI shows of a step: schema and lineage up front, and each result's size and preview."""
+
+from typing import Any
+
+import dagster as dg
+
+from cgassets.graph import Step
+from cgassets.store import parquet
+from cgassets.store.home import Home
+from cgassets.store.planner import Task
+from cgassets.study import Study
+
+PREVIEW_ROWS = 5
+PREVIEW_WIDTH = 60
+
+
+def asset_key(study: Study, step_name: str) -> dg.AssetKey:
+    return dg.AssetKey([study.name, *step_name.split(".")])
+
+
+def definition_metadata(study: Study, step: Step) -> dict[str, Any]:
+    table = step.writes[0]
+    columns = [
+        dg.TableColumn(c.name, c.type, c.meaning, dg.TableColumnConstraints(nullable=c.nullable))
+        for c in table.columns
+    ]
+    lineage = {
+        column.name: [
+            dg.TableColumnDep(asset_key(study, name), column.name)
+            for name, read in step.reads
+            if name.partition(".")[0] == read.name and column.name in {c.name for c in read.columns}
+        ]
+        for column in table.own_columns
+    }
+    return {
+        "dagster/table_name": table.name,
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dagster/column_lineage": dg.TableColumnLineage(
+            {k: deps for k, deps in lineage.items() if deps}
+        ),
+    }
+
+
+def result_metadata(home: Home, study: Study, task: Task) -> dict[str, Any]:
+    main, *others = task.step.writes
+    artifact = task.artifact(main)
+    # A table of plain cells, not Markdown, so that the user's text stays text.
+    preview = [
+        dg.TableRecord({name: str(value)[:PREVIEW_WIDTH] for name, value in row.items()})
+        for row in parquet.head(home.tables / artifact.file, PREVIEW_ROWS)
+    ]
+    return {
+        **definition_metadata(study, task.step),
+        "dagster/partition_row_count" if task.fold else "dagster/row_count": artifact.rows,
+        "sha256": artifact.content_sha256,
+        "path": dg.MetadataValue.path(home.tables / artifact.file),
+        "preview": dg.MetadataValue.table(preview),
+        **{f"rows in {table.name}": task.artifact(table).rows for table in others},
+        **task.published.notes,
+        **({"data": "synthetic"} if study.synthetic else {}),
+    }

@@ -1,0 +1,65 @@
+"""Serve the Dagster UI and its daemon."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+from cgassets.defs.instance import instance_folder
+from cgassets.errors import InputError
+from cgassets.store.home import Home
+
+SECONDS_TO_STOP = 15
+LOCATION = ("--module-name", "cgassets.defs.definitions", "--log-level", "warning")
+
+
+def serve(home: Home, host: str, port: int) -> int:
+    """Until either program ends or a signal comes; then stop all that they started."""
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot serve on {host}:{port} ({error.strerror}). Try another --port."
+        ) from error
+    folder = instance_folder(home)
+    environment = os.environ | {"CGASSETS_HOME": str(home.root), "DAGSTER_HOME": str(folder)}
+    # Both would create the instance's databases at once, and one would fail.
+    subprocess.run(
+        [sys.executable, "-c", "import dagster; dagster.DagsterInstance.get()"],
+        env=environment,
+        check=True,
+    )
+    commands = [
+        ("dagster_webserver", "--host", host, "--port", str(port)),
+        ("dagster.daemon", "run"),
+    ]
+    children = [
+        subprocess.Popen(
+            [sys.executable, "-m", *command, *LOCATION],
+            env=environment,
+            cwd=folder,
+            start_new_session=True,
+        )
+        for command in commands
+    ]
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        return os.waitstatus_to_exitcode(os.wait()[1])
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        _stop(children)
+
+
+def _stop(children: list[subprocess.Popen[bytes]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for how in (signal.SIGINT, signal.SIGKILL):
+        for child in children:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, how)
+        for child in children:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(SECONDS_TO_STOP)

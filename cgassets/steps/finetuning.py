@@ -1,0 +1,45 @@
+"""The fine-tuned model's side of a fold. Importing this imports torch."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from cgassets import invariants, tables
+from cgassets.encoders.batches import windows_by_gene
+from cgassets.encoders.classifier import Classifier
+from cgassets.encoders.device import Device, repeatable
+from cgassets.encoders.device_checks import check_device
+from cgassets.encoders.finetuned import REFIT, FinetunedLearner
+from cgassets.encoders.network import Network, load_strictly
+from cgassets.steps.encoders import verified_folder
+from cgassets.steps.job import Job
+from cgassets.study import Fold
+from cgassets.study.models import Finetuned
+
+# Loading, compiling and checking take longer than a fold on a GPU, so a process does them once.
+_ready: dict[object, tuple[Classifier, dict[str, str | None]]] = {}
+
+
+def finetuned_learner(
+    job: Job, model: Finetuned, fold: Fold, tokens: pd.DataFrame
+) -> FinetunedLearner:
+    pinned, genes = job.read(tables.CHECKPOINTS), windows_by_gene(tokens)
+    folder, device = verified_folder(job, pinned), Device.choose(model.device, model.precision)
+    key = (*pinned["sha256"], model)
+    if key not in _ready:
+        _ready.clear()
+        with repeatable():
+            network = Network(load_strictly(folder), device, compile=model.compile)
+            classifier = Classifier(network, model.genes_per_step, model.token_budget)
+        _ready[key] = classifier, check_device(classifier, list(genes.values()))
+    classifier, faults = _ready[key]
+    for name, fault in faults.items():
+        job.check(name, fault)
+    inner_folds = job.study.splits.inner_folds
+    return FinetunedLearner(model, fold, classifier, genes, job.folder, inner_folds, job.progress)
+
+
+def record_checkpoint(job: Job, fits: pd.DataFrame) -> pd.DataFrame:
+    job.check("encoder_moved", invariants.encoder_moved(fits))
+    saved = Path(job.folder, REFIT).relative_to(job.home.root).as_posix()
+    return fits.assign(checkpoint=[saved if pd.isna(fold) else None for fold in fits["inner_fold"]])

@@ -1,0 +1,107 @@
+"""Run one task: compute, check, then publish atomically."""
+
+import platform
+import shutil
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+
+from cgassets.progress import Progress
+from cgassets.steps import encoders, folds, homology, labels, results, sequences
+from cgassets.steps.job import Job, Outputs
+from cgassets.store import parquet
+from cgassets.store.home import Home
+from cgassets.store.planner import Task, make_plan, refresh
+from cgassets.store.receipts import Receipt, receipt_path, write_receipt
+from cgassets.study import Fold, Study
+
+FUNCTIONS: dict[str, Callable[[Job], Outputs]] = {
+    function.__name__: function
+    for function in (
+        labels.label_records,
+        labels.cohort,
+        sequences.transcripts,
+        sequences.cds,
+        sequences.proteins,
+        sequences.regions,
+        sequences.windows,
+        homology.alignments,
+        homology.homology_components,
+        homology.homology_diagnostics,
+        folds.splits,
+        encoders.checkpoints,
+        encoders.tokens,
+        encoders.embeddings,
+        folds.fold_predictions,
+        results.summary,
+        results.paper_comparison,
+        results.manifest,
+    )
+}
+LIBRARIES = ("cgassets", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "biopython")
+ENCODER_LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
+
+
+def run_task(home: Home, study: Study, step: str, fold: Fold | None, progress: Progress) -> Task:
+    """The task, current. If it already was, nothing is computed."""
+    # Two runs of one study take turns here, and the second finds the work done.
+    with home.lock(f"{study.name}.{step}.{fold.key if fold else 'all'}"):
+        plan = make_plan(home, study)
+        task = plan.task(step, fold)
+        if task.status != "current":
+            job = Job(home, plan, task, progress)
+            job.check("hashes", _unusable_input(task))
+            _publish(job, FUNCTIONS[task.step.kind](job))
+            refresh(home, study)
+            _remove_superseded(job)
+    return task
+
+
+def _unusable_input(task: Task) -> str | None:
+    for source, _ in task.inputs:
+        if source.status != "current":
+            cause = (
+                "altered since it was published" if source.status == "damaged" else source.status
+            )
+            return f"{task.id} reads {source.id}, which is {cause}. Materialize that first."
+    return None
+
+
+def _publish(job: Job, outputs: Outputs) -> None:
+    task, name = job.task, job.study.name
+    conformed = {table: parquet.conform(name, table, outputs[table]) for table in task.step.writes}
+    job.check("schema", None)
+    if unchecked := set(task.step.checks) - job.passed:
+        raise AssertionError(f"{task.id} did not run its checks {unchecked}")
+    assert task.fingerprint is not None and task.sources is not None
+    neural = task.step.group == "encoders" or task.step.uses_accelerator
+    task.receipt = Receipt(
+        fingerprint=task.fingerprint,
+        artifacts={
+            table.name: parquet.write(job.home, f"{name}.{task.id}", task.fingerprint, table, data)
+            for table, data in conformed.items()
+        },
+        sources=task.sources,
+        software=_versions(LIBRARIES + ENCODER_LIBRARIES if neural else LIBRARIES) | job.software,
+        notes=job.notes,
+    )
+    write_receipt(receipt_path(job.home, name, task.id), task.receipt)
+    task.status = "current"
+
+
+def _remove_superseded(job: Job) -> None:
+    """Earlier results of this task, and what a killed attempt at it left behind."""
+    stem = f"{job.study.name}.{job.task.id}"
+    for table, artifact in job.task.published.artifacts.items():
+        folder = job.home.tables / table
+        for file in (*folder.glob(f"{stem}.*.parquet"), *folder.glob(f".{stem}.*.partial")):
+            if file != job.home.tables / artifact.file:
+                file.unlink(missing_ok=True)
+    for folder in job.folder.parent.glob("*"):
+        if folder != job.folder:
+            shutil.rmtree(folder)
+
+
+@cache
+def _versions(libraries: tuple[str, ...]) -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in libraries}

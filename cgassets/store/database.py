@@ -1,0 +1,86 @@
+"""DuckDB views over the Parquet files. The database holds no data, so no reader blocks a run."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import duckdb
+
+from cgassets import tables
+from cgassets.files import replacing, text_sha256, write_text
+from cgassets.store.home import Home
+from cgassets.tables import Table
+
+EMPTY = "_empty"  # a view over a glob that matches nothing cannot be created
+
+
+def connect(home: Home, wanted: Iterable[Table]) -> duckdb.DuckDBPyConnection:
+    """A private database in memory, with views of these tables' current files."""
+    current = [f for listing in home.current.glob("*.txt") for f in listing.read_text().split()]
+    connection = duckdb.connect()
+    for table in wanted:
+        files = [_quoted(home.tables / f) for f in current if f.startswith(f"{table.name}/")]
+        rows = f"read_parquet([{', '.join(files)}], hive_partitioning = false)"
+        connection.execute(_view(table, rows if files else f"({_no_rows(table)})"))
+    return connection
+
+
+def write_views(home: Home) -> None:
+    """Point `cgassets.duckdb` at this home, leaving the user's own tables in it alone."""
+    views = [_view(table, _current_rows(home, table)) for table in tables.ALL.values()]
+    marker, digest = home.current / "views.sha256", text_sha256("".join(views))
+    if home.database.exists() and marker.exists() and marker.read_text() == digest:
+        return
+    # While the user has the file open it cannot be written; the next command tries again.
+    with home.lock("_views"), suppress(duckdb.Error), duckdb.connect() as connection:
+        write_text(home.current / f"{EMPTY}.txt", "")
+        for table in tables.ALL.values():
+            with replacing(home.tables / table.name / f"{EMPTY}.parquet") as scratch:
+                connection.execute(
+                    f"COPY ({_no_rows(table)}) TO {_quoted(scratch)} (FORMAT parquet)"
+                )
+        # The oldest storage format, so that any DuckDB from 1.0 on opens the file.
+        options = "" if home.database.exists() else "(STORAGE_VERSION 'v1.0.0')"
+        connection.execute(f"ATTACH {_quoted(home.database)} AS home {options}; USE home; BEGIN")
+        users = {
+            name
+            for (name,) in connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+        }
+        for name, view in zip(tables.ALL, views, strict=True):
+            if name not in users:
+                connection.execute(view)
+        connection.execute("COMMIT")
+        write_text(marker, digest)
+
+
+def _current_rows(home: Home, table: Table) -> str:
+    """Files and lists are found at query time, so an open connection sees each new result."""
+    files, lists = _quoted(home.tables / table.name / "*.parquet"), _quoted(home.current / "*.txt")
+    return (
+        f"read_parquet({files}, filename = true, hive_partitioning = false) "
+        f"WHERE '{table.name}/' || parse_filename(filename) IN "
+        f"(SELECT unnest(string_split(content, chr(10))) FROM read_text({lists}))"
+    )
+
+
+def _view(table: Table, rows: str) -> str:
+    columns = ", ".join(f'"{column.name}"' for column in table.columns)
+    distinct = "DISTINCT" if table is tables.WINDOWS else ""  # encoders of one size share windows
+    statements = [
+        f"CREATE OR REPLACE VIEW {table.name} AS SELECT {distinct} {columns} FROM {rows}",
+        f"COMMENT ON VIEW {table.name} IS {_quoted(table.meaning)}",
+        *(
+            f'COMMENT ON COLUMN {table.name}."{c.name}" IS {_quoted(c.meaning)}'
+            for c in table.columns
+        ),
+    ]
+    return ";".join(statements)
+
+
+def _no_rows(table: Table) -> str:
+    return (
+        "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in table.columns) + " LIMIT 0"
+    )
+
+
+def _quoted(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"

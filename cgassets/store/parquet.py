@@ -1,0 +1,92 @@
+"""Tables in and out of Parquet."""
+
+import hashlib
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cgassets.errors import CheckFailed
+from cgassets.files import file_sha256, replacing
+from cgassets.store.home import Home
+from cgassets.store.receipts import FORMAT_VERSION, Artifact
+from cgassets.study import Arm
+from cgassets.tables import SPLITS, Table
+
+SCALARS = {
+    "VARCHAR": pa.string(),
+    "BIGINT": pa.int64(),
+    "INTEGER": pa.int32(),
+    "DOUBLE": pa.float64(),
+    "FLOAT": pa.float32(),
+    "BOOLEAN": pa.bool_(),
+}
+TYPES = SCALARS | {f"{name}[]": pa.list_(scalar) for name, scalar in SCALARS.items()}
+
+
+def conform(study: str, table: Table, frame: pd.DataFrame) -> pa.Table:
+    """`frame` in the table's schema. Only a nullable column may be left out."""
+
+    def fault(problem: str) -> CheckFailed:
+        return CheckFailed("schema", f"{table.name}: {problem}.")
+
+    if unknown := set(frame.columns) - {column.name for column in table.own_columns}:
+        raise fault(f"unknown columns {sorted(unknown)}")
+    arrays = {"study": pa.repeat(study, len(frame))}
+    for column in table.own_columns:
+        kind = TYPES[column.type]
+        if column.name in frame and frame[column.name].notna().any():
+            try:
+                values = pa.array(frame[column.name], kind, from_pandas=True)
+            except (pa.ArrowException, TypeError) as error:
+                raise fault(f"{column.name} is not {column.type} ({error})") from error
+        else:
+            values = pa.nulls(len(frame), kind)
+        if values.null_count and not column.nullable:
+            raise fault(f"{column.name} lacks {values.null_count} of {len(frame)} values")
+        arrays[column.name] = values
+    if repeats := table.key and len(frame) and frame.reindex(columns=table.key).duplicated().sum():
+        raise fault(f"{repeats} rows repeat the key ({', '.join(table.key)})")
+    return pa.table(arrays).combine_chunks()
+
+
+def content_sha256(table: Table, data: pa.Table) -> str:
+    """A hash of the values alone: equal results give it whatever their study, time or encoding."""
+    stable = data.select([column.name for column in table.own_columns if not column.volatile])
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, stable.schema) as stream:
+        stream.write_table(stable)
+    return hashlib.sha256(sink.getvalue()).hexdigest()
+
+
+def write(home: Home, stem: str, fingerprint: str, table: Table, data: pa.Table) -> Artifact:
+    """The fingerprint is in the name, so a new file never overwrites one that SQL is showing."""
+    file = f"{table.name}/{stem}.{fingerprint[:12]}.parquet"
+    carried = {"cgassets.format": str(FORMAT_VERSION), "cgassets.fingerprint": fingerprint}
+    with replacing(home.tables / file) as scratch:
+        pq.write_table(data.replace_schema_metadata(carried), scratch, compression="zstd")
+    return Artifact(
+        file=file,
+        rows=len(data),
+        file_sha256=file_sha256(home.tables / file),
+        content_sha256=content_sha256(table, data),
+        content_by_arm=_content_by_arm(table, data) if table is SPLITS else {},
+    )
+
+
+def read(paths: list[Path]) -> pd.DataFrame:
+    data = pa.concat_tables(pq.ParquetFile(path).read() for path in paths)
+    frame: pd.DataFrame = data.drop_columns("study").to_pandas()
+    return frame
+
+
+def head(path: Path, rows: int) -> list[dict[str, object]]:
+    batches = pq.ParquetFile(path).iter_batches(rows, use_threads=False)
+    return next((batch.to_pylist() for batch in batches), [])
+
+
+def _content_by_arm(table: Table, data: pa.Table) -> dict[str, str]:
+    """A fold depends on its own arm's rows only, so adding a setting reruns no other."""
+    arms = data.select(Arm._fields).to_pandas().groupby(list(Arm._fields)).indices
+    return {Arm(*arm).key: content_sha256(table, data.take(rows)) for arm, rows in arms.items()}

@@ -1,0 +1,58 @@
+"""A receipt says what one task wrote, and from what. Writing it is what publishes the files."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from cgassets.errors import InputError
+from cgassets.files import write_text
+from cgassets.store.home import Home
+
+FORMAT_VERSION = 1
+
+
+class Artifact(BaseModel):
+    file: str  # relative to the home's tables
+    rows: int
+    file_sha256: str
+    content_sha256: str
+    content_by_arm: dict[str, str] = {}
+
+
+class Source(BaseModel):
+    stamp: str
+    sha256: str
+
+
+class Versioned(BaseModel):
+    format: int = FORMAT_VERSION
+
+
+class Receipt(Versioned):
+    fingerprint: str
+    artifacts: dict[str, Artifact]  # by table
+    sources: dict[str, Source]  # by the setting that names the file
+    software: dict[str, str]
+    notes: dict[str, JsonValue]
+
+
+def receipt_path(home: Home, study: str, task: str) -> Path:
+    return home.root / "receipts" / study / f"{task}.json"
+
+
+def read_receipt(path: Path) -> Receipt | None:
+    """None if it is absent or unreadable, since then its task must simply run again."""
+    try:
+        data = path.read_bytes()
+        if (found := Versioned.model_validate_json(data).format) > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: stored in format {found}, and this cgassets reads up to "
+                f"{FORMAT_VERSION}. Upgrade cgassets."
+            )
+        return Receipt.model_validate_json(data)
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def write_receipt(path: Path, receipt: Receipt) -> None:
+    write_text(path, receipt.model_dump_json(indent=1))
