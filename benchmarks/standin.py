@@ -1,0 +1,47 @@
+"""The data beside the checkout, and a stopwatch."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from cgassets.sequences.fasta import read_fasta
+from cgassets.splits import draw_splits
+from cgassets.study import Arm
+from cgassets.study.protocol import Splits
+
+SHARED = Path(os.environ.get("CGASSETS_SHARED") or Path(__file__).parents[2] / "shared")
+T = TypeVar("T")
+
+
+def timed(function: Callable[[], T]) -> tuple[float, T]:
+    began = time.perf_counter()
+    result = function()
+    return time.perf_counter() - began, result
+
+
+def sequences(file: str) -> pd.DataFrame:
+    entries = read_fasta(SHARED / file)
+    return pd.DataFrame(
+        {
+            "gene_id": [e.name for e in entries],
+            "region": 0,
+            "sequence": [e.sequence for e in entries],
+        }
+    )
+
+
+def paper_splits() -> pd.DataFrame:
+    genes = pd.read_csv(SHARED / "paper/splits.tsv", sep="\t")
+    return draw_splits(genes, [Arm("stratified"), Arm("grouped")], Splits())
+
+
+def folds(splits: pd.DataFrame) -> list[tuple[str, int, pd.DataFrame, pd.DataFrame]]:
+    """Setting, fold, training rows and test rows."""
+    return [
+        (setting, fold, rows[rows["role"] == "train"], rows[rows["role"] == "test"])
+        for (setting, fold), rows in splits.groupby(["setting", "fold"], sort=False)
+    ]
