@@ -5,8 +5,10 @@ trust-region Newton method and the stopping rule are liblinear's too; dense matr
 solving in the span of the training genes are what make this faster.
 """
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -26,12 +28,12 @@ class LogisticLearner(Learner):
     def fit(self, request: Request) -> list[Fit]:
         rows = [self._rows[gene] for gene in (*request.train, *request.score)]
         design = _standardize(self._matrix[rows], len(request.train))
-        train, scored = _smaller_basis(design, len(request.train))
+        train, log_odds = _smaller_basis(design, len(request.train))
         fits, weights = [], np.zeros(train.shape[1])
         for candidate in request.candidates:
             costs = self._strengths[candidate] * request.gene_weights
             weights, iterations = _solve(train, request.positive, costs, weights, self._settings)
-            fits.append(Fit({candidate: expit(scored @ weights)}, {"iterations": iterations}))
+            fits.append(Fit({candidate: expit(log_odds(weights))}, {"iterations": iterations}))
         return fits
 
 
@@ -45,19 +47,25 @@ def _standardize(rows: Floats, training: int) -> Floats:
     return rows
 
 
-def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Floats]:
-    """Training and scored rows with the intercept's 1, in at most `training` dimensions.
+def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """The training rows with the intercept's 1, in at most `training` dimensions, and a function
+    from weights in those dimensions to the other rows' log odds.
 
     The optimum lies in the span of the training rows, and the objective does not change under
     rotation. The Cholesky factor of their inner products gives their coordinates in that span.
     """
     train, scored = design[:training], design[training:]
     if design.shape[1] < training:
-        return np.c_[train, np.ones(len(train))], np.c_[scored, np.ones(len(scored))]
+        return np.c_[train, np.ones(training)], lambda weights: scored @ weights[:-1] + weights[-1]
     products = train @ train.T + 1
     products[np.diag_indices(training)] *= 1 + 1e-10  # identical genes would make it singular
-    factor = cholesky(products, lower=True, overwrite_a=True, check_finite=False)
-    return factor, solve_triangular(factor, train @ scored.T + 1, lower=True, check_finite=False).T
+    factor = np.linalg.cholesky(products)  # SciPy's would wake a second, rival pool of threads
+
+    def log_odds(weights: Floats) -> Floats:
+        per_gene = solve_triangular(factor.T, weights, check_finite=False)
+        return np.asarray(scored @ (per_gene @ train) + per_gene.sum())
+
+    return factor, log_odds
 
 
 def _solve(

@@ -1,0 +1,86 @@
+"""The baselines on the stand-in: fits, bootstrap and a cold run, beside plain scikit-learn."""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.standin import SHARED, folds, paper_splits, sequences, timed
+from cgassets.models.features import sequence_features
+from cgassets.models.logistic import LogisticLearner
+from cgassets.models.nested import evaluate_fold
+from cgassets.statistics.bootstrap import summarize
+from cgassets.study.models import baselines
+from cgassets.study.protocol import Bootstrap, Logistic
+from cgassets_tests import plain
+
+STUDY = f"""
+name = "standin"
+synthetic = true
+labels = [{{path = "{SHARED}/paper/cohort.tsv"}}]
+reference = {{kind = "fasta", cds = "{SHARED}/standin/cds809.fasta"}}
+homology = {{edges = "{SHARED}/paper/homology_edges.tsv"}}
+"""
+
+
+def cold_run():
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "study.toml").write_text(STUDY)
+        command = [sys.executable, "-m", "cgassets", "run", f"{home}/study.toml"]
+        options = {"env": os.environ | {"CGASSETS_HOME": home}, "capture_output": True}
+        seconds, _ = timed(lambda: subprocess.run(command, check=True, **options))
+        files = Path(home).glob("tables/fold_predictions/standin.*.parquet")
+        return seconds, pd.concat(map(pd.read_parquet, files))
+
+
+def our_fits(features, splits):
+    return [
+        evaluate_fold(LogisticLearner(f, Logistic()), train, list(test["gene_id"]), "OG").probabilities
+        for f in features
+        for *_, train, test in folds(splits)
+    ]
+
+
+def plain_fits(features, splits):
+    tables = [pd.DataFrame(f.matrix, index=f.genes) for f in features]
+    return [
+        plain.nested_fold(
+            table.loc[train["gene_id"]].to_numpy(),
+            (train["label"] == "OG").to_numpy(),
+            train["inner_fold"].to_numpy(int),
+            table.loc[test["gene_id"]].to_numpy(),
+        )[2]
+        for table in tables
+        for *_, train, test in folds(splits)
+    ]
+
+
+def plain_bootstrap(predictions, splits):
+    genes = splits.drop_duplicates("gene_id").set_index("gene_id", drop=False)
+    for (setting, _), rows in predictions.groupby(["setting", "model"]):
+        plain.bootstrap(rows, genes["component" if setting == "grouped" else "gene_id"], 2000)
+
+
+def main():
+    run, predictions = cold_run()
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    splits, regions = paper_splits(), sequences("standin/cds809.fasta")
+    features = [sequence_features(m, regions) for m in baselines(["cds"]).values() if m.kind != "prior"]
+    fits, ours = timed(lambda: our_fits(features, splits))
+    liblinear, theirs = timed(lambda: plain_fits(features, splits))
+    gap = np.abs(np.concatenate(ours) - np.concatenate(theirs)).max()
+    print(f"fits: {fits:.2f} s, liblinear {liblinear:.1f} s, {liblinear / fits:.1f}x; gap {gap:.1e}")
+    resampling, _ = timed(lambda: summarize(predictions, splits, "OG", Bootstrap()))
+    loop, _ = timed(lambda: plain_bootstrap(predictions, splits))
+    print(f"bootstrap: {resampling:.2f} s, scikit-learn {loop:.1f} s, {loop / resampling:.0f}x")
+    both = liblinear + loop
+    print(f"cold run: {run:.1f} s and {peak:.2f} GB, the two {both:.1f} s, {both / run:.1f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""The paper's protocol in plain scikit-learn: the reference for tests and benchmarks."""
+
+from collections import Counter
+from itertools import product
+
+import numpy as np
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+STRENGTHS = (0.01, 0.1, 1)
+
+
+def features(model, sequence):
+    if model == "length_gc":
+        return [np.log(len(sequence)), sum(base in "GC" for base in sequence) / len(sequence)]
+    k = int(model.removeprefix("kmer"))
+    counts = Counter(sequence[i : i + k] for i in range(len(sequence) - k + 1))
+    return [counts["".join(word)] / counts.total() for word in product("ACGT", repeat=k)]
+
+
+def liblinear(c, train, labels, scored):
+    model = LogisticRegression(
+        C=c, solver="liblinear", tol=1e-6, max_iter=3000, class_weight="balanced", random_state=0
+    )
+    return make_pipeline(StandardScaler(), model).fit(train, labels).predict_proba(scored)[:, 1]
+
+
+def balanced_accuracy(labels, predicted):
+    score = (predicted[labels].mean() + (~predicted[~labels]).mean()) / 2
+    return round(score, 12)
+
+
+def nested_fold(train, labels, inner_fold, test):
+    """The chosen C, the threshold and the test probabilities."""
+    held_out = [inner_fold == fold for fold in np.unique(inner_fold)]
+    inner = {c: np.empty(len(labels)) for c in STRENGTHS}
+    for c, held in product(STRENGTHS, held_out):
+        inner[c][held] = liblinear(c, train[~held], labels[~held], train[held])
+
+    def mean_score(c):
+        return round(np.mean([balanced_accuracy(labels[h], inner[c][h] >= 0.5) for h in held_out]), 10)
+
+    c = max(STRENGTHS, key=mean_score)
+    threshold = min(
+        [*inner[c], 0, 0.5, 1, np.nextafter(1, 2)],
+        key=lambda t: (-balanced_accuracy(labels, inner[c] >= t), abs(t - 0.5), t),
+    )
+    return c, threshold, liblinear(c, train, labels, test)
+
+
+def all_metrics(labels, predicted, probability, fold):
+    by_fold = [
+        metrics.balanced_accuracy_score(labels[fold == f], predicted[fold == f]) for f in np.unique(fold)
+    ]
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(labels, predicted, zero_division=0)
+    return {
+        "mean_fold_balanced_accuracy": np.mean(by_fold),
+        "fold_sd": np.std(by_fold, ddof=1),
+        "accuracy": metrics.accuracy_score(labels, predicted),
+        "balanced_accuracy": recall.mean(),
+        "auroc": metrics.roc_auc_score(labels, probability),
+        "average_precision_positive": metrics.average_precision_score(labels, probability),
+        "average_precision_negative": metrics.average_precision_score(~labels, 1 - probability),
+        "mcc": metrics.matthews_corrcoef(labels, predicted),
+        "macro_f1": f1.mean(),
+        "precision_positive": precision[1],
+        "recall_positive": recall[1],
+        "precision_negative": precision[0],
+        "recall_negative": recall[0],
+        "brier": metrics.brier_score_loss(labels, probability),
+    }
+
+
+def bootstrap(rows, units, draws):
+    """One model's metrics on each resample. `rows` are its predictions in one setting."""
+    rows = rows.sort_values("gene_id")
+    labels, predicted = ((rows[name] == "OG").to_numpy() for name in ("label", "predicted"))
+    probability, fold = rows["probability"].to_numpy(), rows["fold"].to_numpy()
+    names, unit = np.unique(rows["gene_id"].map(units).to_numpy(str), return_inverse=True)
+    generator, found = np.random.default_rng(42), []
+    while len(found) < draws:
+        counts = generator.multinomial(len(names), np.full(len(names), 1 / len(names)))
+        drawn = np.repeat(np.arange(len(rows)), counts[unit])
+        if len(np.unique(2 * fold[drawn] + labels[drawn])) == 2 * len(np.unique(fold)):
+            found.append(all_metrics(labels[drawn], predicted[drawn], probability[drawn], fold[drawn]))
+    return found
