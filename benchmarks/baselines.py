@@ -40,7 +40,9 @@ def cold_run():
 
 def our_fits(features, splits):
     return [
-        evaluate_fold(LogisticLearner(f, Logistic()), train, list(test["gene_id"]), "OG").probabilities
+        evaluate_fold(
+            LogisticLearner(f, Logistic()), train, list(test["gene_id"]), "OG"
+        ).probabilities
         for f in features
         for *_, train, test in folds(splits)
     ]
@@ -70,11 +72,15 @@ def main():
     run, predictions = cold_run()
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     splits, regions = paper_splits(), sequences("standin/cds809.fasta")
-    features = [sequence_features(m, regions) for m in baselines(["cds"]).values() if m.kind != "prior"]
+    features = [
+        sequence_features(m, regions) for m in baselines(["cds"]).values() if m.kind != "prior"
+    ]
     fits, ours = timed(lambda: our_fits(features, splits))
     liblinear, theirs = timed(lambda: plain_fits(features, splits))
     gap = np.abs(np.concatenate(ours) - np.concatenate(theirs)).max()
-    print(f"fits: {fits:.2f} s, liblinear {liblinear:.1f} s, {liblinear / fits:.1f}x; gap {gap:.1e}")
+    print(
+        f"fits: {fits:.2f} s, liblinear {liblinear:.1f} s, {liblinear / fits:.1f}x; gap {gap:.1e}"
+    )
     resampling, _ = timed(lambda: summarize(predictions, splits, "OG", Bootstrap()))
     loop, _ = timed(lambda: plain_bootstrap(predictions, splits))
     print(f"bootstrap: {resampling:.2f} s, scikit-learn {loop:.1f} s, {loop / resampling:.0f}x")

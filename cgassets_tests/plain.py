@@ -40,7 +40,9 @@ def nested_fold(train, labels, inner_fold, test):
         inner[c][held] = liblinear(c, train[~held], labels[~held], train[held])
 
     def mean_score(c):
-        return round(np.mean([balanced_accuracy(labels[h], inner[c][h] >= 0.5) for h in held_out]), 10)
+        return round(
+            np.mean([balanced_accuracy(labels[h], inner[c][h] >= 0.5) for h in held_out]), 10
+        )
 
     c = max(STRENGTHS, key=mean_score)
     threshold = min(
@@ -52,9 +54,12 @@ def nested_fold(train, labels, inner_fold, test):
 
 def all_metrics(labels, predicted, probability, fold):
     by_fold = [
-        metrics.balanced_accuracy_score(labels[fold == f], predicted[fold == f]) for f in np.unique(fold)
+        metrics.balanced_accuracy_score(labels[fold == f], predicted[fold == f])
+        for f in np.unique(fold)
     ]
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(labels, predicted, zero_division=0)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        labels, predicted, zero_division=0
+    )
     return {
         "mean_fold_balanced_accuracy": np.mean(by_fold),
         "fold_sd": np.std(by_fold, ddof=1),
@@ -84,5 +89,7 @@ def bootstrap(rows, units, draws):
         counts = generator.multinomial(len(names), np.full(len(names), 1 / len(names)))
         drawn = np.repeat(np.arange(len(rows)), counts[unit])
         if len(np.unique(2 * fold[drawn] + labels[drawn])) == 2 * len(np.unique(fold)):
-            found.append(all_metrics(labels[drawn], predicted[drawn], probability[drawn], fold[drawn]))
+            found.append(
+                all_metrics(labels[drawn], predicted[drawn], probability[drawn], fold[drawn])
+            )
     return found

@@ -30,7 +30,9 @@ class KeptOpenEventLog(SqliteEventLogStorage):
         with super()._connect(shard):
             pass  # the first connection creates the shard's tables
         options = {"timeout": BUSY_SECONDS, "check_same_thread": False}
-        engine = create_engine(self.conn_string_for_shard(shard), poolclass=StaticPool, connect_args=options)
+        engine = create_engine(
+            self.conn_string_for_shard(shard), poolclass=StaticPool, connect_args=options
+        )
         with engine.connect() as connection:
             # In WAL mode a power cut then loses the last events, but corrupts nothing.
             connection.exec_driver_sql("PRAGMA synchronous = NORMAL")

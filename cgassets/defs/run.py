@@ -66,7 +66,9 @@ def run_study(home: Home, study: Study, models: Collection[str], watch: Watch) -
 
 def _open_instance(home: Home) -> dg.DagsterInstance:
     folder, overrides = instance_folder(home), {}
-    own_storage = {"storage", "event_log_storage"} & set(dg.config_from_files([str(folder / "dagster.yaml")]))
+    own_storage = {"storage", "event_log_storage"} & set(
+        dg.config_from_files([str(folder / "dagster.yaml")])
+    )
     if not own_storage:
         overrides["event_log_storage"] = {
             "module": KeptOpenEventLog.__module__,

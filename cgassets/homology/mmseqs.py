@@ -47,20 +47,18 @@ def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
 def _search(sequences: list[str], max_evalue: float) -> pd.DataFrame:
     """Genes go by their position, since MMseqs2 rewrites headers that it recognises."""
     with tempfile.TemporaryDirectory() as folder:
-        fasta, database, pairs, aligned, result = (
-            Path(folder, name) for name in ("proteins.fasta", "db", "pairs", "aligned", "hits.tsv")
-        )
+        names = ("proteins.fasta", "queries", "targets", "pairs", "aligned", "hits.tsv")
+        fasta, queries, targets, pairs, aligned, result = (Path(folder, name) for name in names)
         fasta.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
-        _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
+        for database in (queries, targets):  # given one, it would assume each self-alignment
+            _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
         _write_all_pairs(pairs, len(sequences))
         threads = ("--threads", cpu_count())
         _run(
-            "align", database, database, pairs, aligned, "--alignment-mode", 3, "-a", 1,
+            "align", queries, targets, pairs, aligned, "--alignment-mode", 3, "-a", 1,
             "--min-seq-id", 0, "-c", 0, "-e", max_evalue, *threads,
         )  # fmt: skip
-        _run(
-            "convertalis", database, database, aligned, result, "--format-output", FIELDS, *threads
-        )
+        _run("convertalis", queries, targets, aligned, result, "--format-output", FIELDS, *threads)
         types = {name: float if name == "evalue" else int for name in FIELDS.split(",")}
         return pd.read_csv(result, sep="\t", names=list(types), dtype=types)
 

@@ -50,8 +50,11 @@ def _spell_classes(records: list[Record], positive: str, negative: str | None) -
     others = [name for name, _ in classes.most_common() if name != positive.lower()]
     if not others:
         raise InputError(f"{path}: every label is {found}, and a study needs two classes.")
-    usual = (spelling for spelling, _ in spellings.most_common() if spelling.lower() == others[0])
-    negative = negative or (TSG if (positive, others[0]) == (OG, "tsg") else next(usual))
+    if not negative:  # the commonest other label, in its commonest spelling
+        usual = (
+            spelling for spelling, _ in spellings.most_common() if spelling.lower() == others[0]
+        )
+        negative = TSG if positive == OG and TSG.lower() in others else next(usual)
     spelled = {positive.lower(): positive, negative.lower(): negative}
     for record in records:
         if label := record.role.label:

@@ -122,7 +122,7 @@ def load_study(path: Path) -> Study:
 def _explain(path: Path, text: str, document: Any, fault: ErrorDetails) -> str:
     keys = []
     for part in fault["loc"]:
-        if isinstance(document, dict) and part not in document and part != fault["loc"][-1]:
+        if isinstance(document, dict) and part not in document and part == document.get("kind"):
             continue  # pydantic names the union's member, which is no key of the file
         if isinstance(document, dict | list):
             keys.append(part)

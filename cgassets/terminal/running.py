@@ -123,7 +123,7 @@ def _show_results(home: Home, plan: Plan) -> None:
     console.print(table)
     console.print(
         f"In brackets: {study.bootstrap.level:.0%} paired bootstrap intervals. They are conditional "
-        "on the fitted models,\nand too narrow to serve as a test.",
+        "on the fitted models, and too narrow to serve as a test.",
         style="dim",
     )
     if plan.pending_models:

@@ -1,0 +1,87 @@
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import dagster as dg
+import requests
+
+from cgassets.defs.assets import Warehouse, study_assets
+from cgassets.defs.definitions import definitions
+
+
+def test_a_run_leaves_history_metadata_and_checks_that_stock_dagster_reads(project):
+    assert project.run()[1] is None
+    with dg.DagsterInstance.from_config(str(project.home.root / "dagster")) as instance:
+        runs = instance.get_runs()
+        assert {run.status for run in runs} == {dg.DagsterRunStatus.SUCCESS}
+        assert all(instance.all_logs(run.run_id) for run in runs)
+        assert not instance.telemetry_enabled
+
+        fold = dg.AssetKey(["mine", "fold_predictions", "kmer6"])
+        assert instance.get_materialized_partitions(fold) == {"0|grouped", "1|grouped"}
+        check = instance.get_latest_asset_check_evaluation_record(
+            dg.AssetCheckKey(fold, "components_disjoint")
+        )
+        assert check.evaluation.passed
+
+        metadata = instance.get_latest_materialization_event(
+            dg.AssetKey(["mine", "cds"])
+        ).asset_materialization.metadata
+    assert metadata["dagster/row_count"].value == len(project.genes)
+    assert "sequence" in [column.name for column in metadata["dagster/column_schema"].value.columns]
+    assert metadata["sha256"].value in set(project.sql("SELECT value FROM manifest")["value"])
+    assert metadata["preview"].records[0].data["symbol"] == "SYN1"
+    (source,) = metadata["dagster/column_lineage"].value.deps_by_column["transcript_id"]
+    assert source.asset_key == dg.AssetKey(["mine", "transcripts"])
+
+
+def test_materializing_a_current_asset_repeats_its_version_without_work(project):
+    asset = study_assets(project.plan().study)["label_records"]
+
+    def materialize():
+        result = dg.materialize(
+            [asset], resources={"warehouse": Warehouse(root=str(project.home.root))}
+        )
+        (event,) = result.get_asset_materialization_events()
+        (path,) = project.home.tables.glob("label_records/mine.*")
+        return event.materialization.tags["dagster/data_version"], path.stat().st_mtime_ns
+
+    assert materialize() == materialize()
+
+
+def test_the_definitions_hold_every_study_that_loads(project):
+    project.plan()
+    (project.home.studies / "broken.toml").write_text("name = ")
+    graph = definitions().resolve_asset_graph()
+    assert {key.path[0] for key in graph.get_all_asset_keys()} == {"demo", "mine"}
+    assert all(node.description for node in graph.asset_nodes)
+    pooled = {"/".join(node.key.path) for node in graph.asset_nodes if node.pools == {"gpu"}}
+    assert pooled == {"demo/embeddings/random_frozen", "demo/fold_predictions/random_finetuned"}
+
+
+def test_the_ui_serves_the_studies_and_ctrl_c_stops_everything(project):
+    project.plan()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "Try another --port" in project.cli("ui", "--port", port)[1]
+    server = subprocess.Popen([sys.executable, "-m", "cgassets", "ui", "--port", str(port)])
+    try:
+        for _ in range(240):
+            with suppress(requests.ConnectionError):
+                query = {"query": "{ assetNodes { assetKey { path } } }"}
+                reply = requests.post(
+                    f"http://127.0.0.1:{port}/graphql", json=query, timeout=60
+                ).json()
+                break
+            time.sleep(0.5)
+    finally:
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 0
+    assert {"assetKey": {"path": ["mine", "summary"]}} in reply["data"]["assetNodes"]
+    for folder in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            assert folder.readlink() != project.home.root / "dagster"

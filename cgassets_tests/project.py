@@ -1,0 +1,106 @@
+"""A small made-up study in a home of its own, and ways to run and query it."""
+
+import json
+import sys
+
+from cgassets import cli, tables
+from cgassets.progress import silent
+from cgassets.steps.runner import run_task
+from cgassets.store.database import connect
+from cgassets.store.home import Home
+from cgassets.store.planner import make_plan, refresh
+from cgassets.studies.demo import make_genes
+from cgassets.studies.random_encoder import write_random_encoder
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    return json.dumps(value, default=str)
+
+
+class Project:
+    def __init__(self, folder, monkeypatch, capsys):
+        self.folder, self._monkeypatch, self._capsys = folder, monkeypatch, capsys
+        self.home, self.path = Home(folder / "home"), folder / "study.toml"
+        monkeypatch.setenv("CGASSETS_HOME", str(self.home.root))
+        self.genes = make_genes(families=16)
+        self.write_labels({gene.symbol: gene.label for gene in self.genes})
+        self.write("cds.fasta", "".join(f">{gene.symbol}\n{gene.cds}\n" for gene in self.genes))
+        self.settings = {}
+        self.configure(
+            name="mine",
+            labels=[{"path": "labels.tsv"}],
+            reference={"kind": "fasta", "cds": "cds.fasta"},
+            splits={"outer_folds": 2, "inner_folds": 2, "settings": ["grouped"]},
+            bootstrap={"draws": 20},
+        )
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+
+    def append(self, name, text):
+        self.write(name, (self.folder / name).read_text() + text)
+
+    def write_labels(self, labels):
+        self.write(
+            "labels.tsv", "symbol\tlabel\n" + "".join(f"{g}\t{c}\n" for g, c in labels.items())
+        )
+
+    def configure(self, **settings):
+        self.settings |= settings
+        self.path.write_text("".join(f"{k} = {toml(v)}\n" for k, v in self.settings.items()))
+        return self
+
+    def with_encoders(self, *kinds, **fields):
+        write_random_encoder(self.folder / "encoder", max_position_embeddings=256)
+        common = {"encoder": "encoder", "device": "cpu", "precision": "float32", **fields}
+        return self.configure(models={kind: {"kind": kind, **common} for kind in kinds})
+
+    def with_paper_data(self, shared, **reference):
+        """The paper's labels, edges and protocol, on the sequences that `reference` names."""
+        return self.configure(
+            labels=[{"path": shared / "paper/cohort.tsv"}],
+            reference={"kind": "fasta", **{k: shared / file for k, file in reference.items()}},
+            homology={"edges": shared / "paper/homology_edges.tsv"},
+            splits={},
+            bootstrap={},
+        )
+
+    def plan(self):
+        return make_plan(self.home, self.home.register(self.path))
+
+    def compute(self, until=None):
+        """Run the steps without Dagster, for speed. Returns the steps that had work to do."""
+        study, worked = self.home.register(self.path), set()
+        for step in self.plan().by_step:
+            for task in make_plan(self.home, study).by_step[step]:
+                if task.status != "current":
+                    run_task(self.home, study, step, task.fold, silent)
+                    worked.add(step)
+            if step == until:
+                break
+        return worked
+
+    def sql(self, query):
+        refresh(self.home, self.home.register(self.path))
+        with connect(self.home, tables.ALL.values()) as connection:
+            return connection.sql(query).df()
+
+    def values(self, query):
+        return self.sql(query).to_numpy().tolist()
+
+    def cli(self, *arguments):
+        """What the command printed, and its error message if it failed."""
+        self._monkeypatch.setattr(sys, "argv", ["cgassets", *map(str, arguments)])
+        self._capsys.readouterr()
+        try:
+            cli.main()
+        except SystemExit as stop:
+            return self._capsys.readouterr().out, stop.code or None
+        raise AssertionError("the command did not exit")
+
+    def run(self, *arguments):
+        return self.cli("run", self.path, *arguments)

@@ -1,0 +1,88 @@
+import gzip
+import textwrap
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cgassets.errors import InputError
+from cgassets.invariants import covers_every_base
+from cgassets.sequences.windows import cut_windows
+
+
+def test_lower_case_wrapped_crlf_and_gzip_are_ordinary(project):
+    project.compute(until="cds")
+    clean = project.values("SELECT gene_id, sequence FROM cds")
+    records = [
+        f">{g.symbol.lower()} a note\n{textwrap.fill(g.cds.lower(), 60)}\n\n" for g in project.genes
+    ]
+    saved = "\ufeff" + "".join(reversed(records)).replace("\n", "\r\n")
+    (project.folder / "cds.fasta").write_bytes(gzip.compress(saved.encode()))
+    assert "transcripts" in project.compute(until="cds")
+    assert project.values("SELECT gene_id, sequence FROM cds") == clean
+
+
+def test_quality_rules_exclude_and_flags_do_not(project):
+    sequences = {
+        "OK": "ATGGCCTAA", "TWIN": "ATGGCCTAA", "CTG": "CTGGCCTAG", "OPEN": "ATGGCCGCC",
+        "SEC": "ATGTGAGCCTAA", "EMPTY": "", "ODD": "ATGGC!TAA", "N": "ATGGCNTAA", "FRAME": "ATGGCTAA",
+        "SHORT": "ATGGCCGCATAA",
+    }  # fmt: skip
+    project.write_labels(dict.fromkeys(sequences, "OG") | {"ABSENT": "TSG"})
+    project.write("cds.fasta", "".join(f">{name}\n{bases}\n" for name, bases in sequences.items()))
+    project.write("proteins.fasta", ">SEC\nMUA*\n>SHORT\nMA\n")
+    project.configure(reference={"kind": "fasta", "cds": "cds.fasta", "protein": "proteins.fasta"})
+    project.compute(until="proteins")
+    assert dict(project.values("SELECT symbol, reason FROM exclusions")) == {
+        "ABSENT": "not in the FASTA file",
+        "EMPTY": "empty sequence",
+        "ODD": "not IUPAC DNA (!)",
+        "N": "1 ambiguous bases",
+        "FRAME": "length 8 is not divisible by three",
+        "SHORT": "codes for 3 residues, but the translation has 2",
+    }
+    assert dict(project.values("SELECT symbol, flag FROM flags JOIN cds USING (gene_id)")) == {
+        "OK": "identical_cds",
+        "TWIN": "identical_cds",
+        "CTG": "non_atg_start",
+        "OPEN": "no_terminal_stop",
+        "SEC": "internal_stop",
+    }
+    proteins = dict(project.values("SELECT symbol, sequence FROM proteins"))
+    assert proteins == {"OK": "MA", "TWIN": "MA", "CTG": "MA", "OPEN": "MAA", "SEC": "MUA"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "message"),
+    [
+        ("cds", ">SYN1\nATG\n>syn1\nATG\n", 'line 3: "syn1" is the same gene as "SYN1"'),
+        ("cds", "ATG\n", "line 1: not FASTA"),
+        ("cds", ">SYN1\nATG>SYN2\nATG\n", "line 2: not FASTA"),
+        ("cds", ">\nATG\n", "line 1: the header names no gene"),
+        ("cds", "", "holds no sequence"),
+        ("cds", ">SYN1\nMKLEE\n", "lost at the quality stage.*not IUPAC DNA"),
+        ("cds", ">SYN1\n" + "GCC" * 50_001, "the limit is 50,000"),
+        ("protein", ">SYN1\nATGGCC\n", "these sequences are DNA"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_file_is_refused(project, kind, text, message):
+    project.write("cds.fasta", text)
+    with pytest.raises(InputError, match=message):
+        project.configure(reference={"kind": "fasta", kind: "cds.fasta"}).compute()
+
+
+@given(st.lists(st.integers(1, 5000), min_size=1, max_size=3), st.integers(16, 1022))
+def test_windows_are_fewest_and_balanced_and_regions_count_equally(lengths, limit):
+    regions = pd.DataFrame(
+        [("g", i, "A" * n) for i, n in enumerate(lengths)],
+        columns=["gene_id", "region", "sequence"],
+    )
+    windows = cut_windows(regions, "genomic", limit)
+    assert covers_every_base(windows, regions) is None
+    for length, (_, own) in zip(lengths, windows.groupby("region"), strict=True):
+        sizes = own["stop"] - own["start"]
+        assert sizes.sum() == length > (len(own) - 1) * limit
+        assert sizes.max() - sizes.min() <= 1
+        assert list(own["weight"]) == pytest.approx(list(sizes / length / len(lengths)))

@@ -1,0 +1,197 @@
+import gzip
+import re
+import textwrap
+
+import pandas as pd
+import pytest
+from Bio.Seq import reverse_complement
+
+from cgassets.errors import InputError
+from cgassets.sequences import genome
+from cgassets.sequences.annotation import read_annotation
+from cgassets.sequences.transcripts import Span, Transcript, preference
+from cgassets.studies.demo import write_genome
+
+REFERENCE = {"kind": "genome", "annotation": "annotation.gtf", "genome": "genome.fa"}
+BOTH_INPUTS = {"inputs": ["promoter", "genomic"]}
+
+
+@pytest.fixture
+def annotated(project):
+    write_genome(project.folder, project.genes)
+    return project.configure(reference=REFERENCE)
+
+
+def rewrite(project, name, change):
+    project.write(name, change((project.folder / name).read_text()))
+
+
+def as_gencode_gtf(gtf):
+    text = re.sub(r'"; \w+_version "', ".", gtf).replace("_biotype", "_type")
+    return re.sub(r"(?m)^(?=[\dX])", "chr", text)
+
+
+def as_ensembl_gff3(gtf):
+    lines = ["##gff-version 3"]
+    for line in gtf.splitlines()[1:]:
+        *cells, text = line.split("\t")
+        about = dict(re.findall(r'(\w+) "(.*?)"', text))
+        gene, transcript, common = (
+            about["gene_id"],
+            about.get("transcript_id"),
+            "biotype=protein_coding;version=1",
+        )
+        cells[2], attributes = {
+            "gene": ("gene", f"ID=gene:{gene};Name={about['gene_name']};gene_id={gene};{common}"),
+            "transcript": (
+                "mRNA",
+                f"ID=transcript:{transcript};Parent=gene:{gene};transcript_id={transcript};{common}",
+            ),
+        }.get(cells[2], ("CDS", f"ID=CDS:x;Parent=transcript:{transcript}"))
+        lines.append("\t".join([*cells, attributes]))
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        str,
+        as_gencode_gtf,
+        as_ensembl_gff3,
+        lambda gtf: "\ufeff" + "\r\n\r\n".join(reversed(gtf.splitlines())),
+    ],
+)
+def test_each_dialect_gives_the_genes_that_were_planted(annotated, dialect, monkeypatch):
+    monkeypatch.setattr(genome, "BLOCK_BYTES", 1000)
+    rewrite(annotated, "annotation.gtf", dialect)
+    wrapped = [
+        textwrap.fill(line, 60)
+        for line in (annotated.folder / "genome.fa").read_text().lower().split()
+    ]
+    saved = "\r\n".join(wrapped).replace(">x", ">X").replace(">", ">chr")
+    (annotated.folder / "genome.fa").write_bytes(gzip.compress(saved.encode()))
+    annotated.compute(until="cds")
+    found = {
+        symbol: rest
+        for symbol, *rest in annotated.values("SELECT symbol, transcript_id, sequence FROM cds")
+    }
+    assert found == {g.symbol: [f"ENSSYNT{g.number:011}.1", g.cds] for g in annotated.genes}
+
+
+def test_the_policy_ranks_mane_then_canonical_then_length_then_id():
+    span = Span("1", 0, 9, "+")
+    ranked = [
+        Transcript("T9.1", span, True, False, 1),
+        Transcript("T8.1", span, False, True, 2),
+        Transcript("T7.1", span, False, False, 9),
+        Transcript("T1.1", span, False, False, 3),
+        Transcript("T2.1", span, False, False, 3),
+    ]
+    assert sorted(reversed(ranked), key=preference) == ranked
+
+
+def test_genes_without_one_coding_locus_of_their_own_are_excluded(annotated):
+    def change(gtf):
+        on_x = [line for line in gtf.splitlines(True) if '"SYN2"' in line]
+        gtf = re.sub(r'("SYN3"; gene_biotype) "protein_coding"', r'\1 "lncRNA"', gtf)
+        gtf = re.sub(r'(?m)^2(?=\t.*"SYN4")', "KI270728.1", gtf)
+        return gtf + "".join("Y" + line[1:] for line in on_x)
+
+    rewrite(annotated, "annotation.gtf", change)
+    annotated.append("labels.tsv", f"NOWHERE\tOG\n{annotated.genes[4].ensembl_id}\tOG\n")
+    annotated.compute(until="cds")
+    reasons = dict(annotated.values("SELECT gene_id, reason[:16] FROM exclusions"))
+    assert reasons == {
+        "symbol:SYN2": "ambiguous: ENSSY",
+        "symbol:SYN3": "not protein-codi",
+        "symbol:SYN4": "not on a primary",
+        "symbol:SYN5": "another gene map",
+        f"ensembl:{annotated.genes[4].ensembl_id}": "another gene map",
+        "symbol:NOWHERE": "unmapped: the re",
+    }
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("genome.fa", lambda fa: fa.replace(">2\n", ">2\n" + "A" * 700), "does not fit.*on 2 have no open frame"),
+        ("genome.fa", lambda fa: fa[:-9000], "does not fit.*beyond the end of chromosome X"),
+        ("genome.fa", lambda fa: fa.replace(">X", ">Z"), "does not fit.*no chromosome X"),
+        ("genome.fa", lambda fa: fa.replace(">", ""), "genome.fa: not FASTA"),
+        ("annotation.gtf", lambda gtf: "##sequence-region 1 1 99\n" + gtf, "does not fit.*not 99"),
+        ("annotation.gtf", lambda gtf: gtf.replace("\t", " "), "annotation.gtf, line 2: not a GTF"),
+        ("annotation.gtf", lambda gtf: gtf.replace("\tCDS", "\texon").replace("stop_codon", "UTR"), "no protein-coding gene"),
+    ],
+)  # fmt: skip
+def test_an_annotation_that_does_not_fit_is_refused(annotated, file, change, message):
+    rewrite(annotated, file, change)
+    with pytest.raises(InputError, match=message):
+        annotated.compute(until="cds")
+
+
+def test_regions_feed_the_models_and_a_bad_one_costs_only_its_input(annotated):
+    start = 1600 - 1536  # of the first promoter on chromosome X, that of SYN2
+    rewrite(annotated, "genome.fa", lambda fa: re.sub(f"(?<=>X\n.{{{start}}}).", "N", fa))
+    annotated.with_encoders("frozen", input="genomic").configure(
+        regions={**BOTH_INPUTS, "genomic_length": 2400}
+    )
+    annotated.compute()
+    genes = annotated.sql("SELECT * FROM transcripts").set_index("gene_id")
+    short = genes.index[genes["gene_stop"] - genes["gene_start"] < 2400]
+    lost = annotated.values("SELECT stage, gene_id FROM exclusions ORDER BY ALL")
+    assert len(short) > 0
+    assert lost == [*(["genomic", gene] for gene in short), ["promoter", "symbol:SYN2"]]
+
+    words = (annotated.folder / "genome.fa").read_text().split()
+    for region in annotated.sql("SELECT * FROM regions WHERE input = 'genomic'").itertuples():
+        bases, gene = (
+            words[words.index(f">{region.chrom}") + 1][region.start : region.stop],
+            genes.loc[region.gene_id],
+        )
+        assert region.sequence == (bases if gene["strand"] == "+" else reverse_complement(bases))
+        assert gene["gene_start"] <= region.start == region.stop - 2400 <= gene["gene_stop"] - 2400
+
+    scored = dict(annotated.values("SELECT DISTINCT model, genes FROM summary"))
+    assert (scored["kmer3"], scored["kmer3_promoter"]) == (len(genes), len(genes) - 1)
+    assert scored["frozen"] == scored["kmer6_genomic"] == len(genes) - len(short)
+    rivals = annotated.values(
+        "SELECT DISTINCT model_a FROM comparisons WHERE model_b = 'frozen' ORDER BY 1"
+    )
+    assert rivals == [["kmer3_genomic"], ["kmer6_genomic"], ["length_gc_genomic"]]
+
+
+def chr18_study(project, shared):
+    expected = pd.read_csv(shared / "real/chr18/expected.tsv.gz", sep="\t").sort_values("gene_id")
+    labels = expected[["gene_id"]].assign(label=["OG", "TSG"] * 64)
+    labels.to_csv(project.folder / "labels.tsv", sep="\t", index=False)
+    reference = {
+        "kind": "genome",
+        "annotation": shared / "real/chr18/chr18.gff3.gz",
+        "genome": shared / "real/chr18/chr18.fa.gz",
+        "ids": shared / "real/mane_v1.4_genes.tsv.gz",
+    }
+    project.configure(reference=reference, regions=BOTH_INPUTS).compute(until="windows")
+    return expected
+
+
+def test_chr18_gives_every_cds_and_promoter_base_for_base(project, shared):
+    expected = chr18_study(project, shared)
+    found = project.values("""
+        SELECT gene_id, strand, cds.sequence, regions.sequence FROM cds JOIN regions USING (gene_id)
+        WHERE input = 'promoter' ORDER BY gene_id
+    """)
+    assert found == expected[["gene_id", "strand", "cds", "promoter"]].to_numpy().tolist()
+    assert set(expected["strand"]) == {"+", "-"}
+
+
+@pytest.mark.parametrize("file", ["ensembl111.gtf", "ensembl_2022.gff3.gz"])
+def test_ensembls_own_files_give_whole_codons(shared, file):
+    annotation = read_annotation(shared / "samples/annotation" / file)
+    best = [min(at.transcripts, key=preference) for at in annotation.loci if at.transcripts]
+    assert best
+    for transcript in best:
+        pieces = annotation.pieces[transcript.span.chrom, transcript.id]
+        assert re.fullmatch(r"ENST\d{11}\.\d+", transcript.id)
+        assert (
+            sum(stop - start for start, stop, _ in pieces) == 3 * transcript.translation_length + 3
+        )

@@ -1,0 +1,96 @@
+import json
+import shutil
+
+import pytest
+
+from cgassets import graph
+from cgassets.errors import InputError
+from cgassets.steps import runner
+from cgassets.store.home import Home
+
+RESULTS = {"summary", "manifest"}
+PREDICTIONS = "SELECT * FROM fold_predictions ORDER BY ALL"
+
+
+def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
+    project.with_encoders("frozen").compute()
+    (project.folder / "cds.fasta").touch()
+    assert project.compute() == set()
+
+    project.configure(models=project.settings["models"] | {"kmer2": {"kind": "kmer", "k": 2}})
+    assert project.compute() == {"fold_predictions.kmer2", *RESULTS}
+
+    project.configure(bootstrap={"draws": 21})
+    assert project.compute() == RESULTS
+
+    monkeypatch.setitem(graph.CODE_VERSIONS, "windows", 99)
+    assert project.compute() == {"windows"}  # its result is the same
+
+    project.configure(splits=project.settings["splits"] | {"settings": ["stratified", "grouped"]})
+    project.compute(until="splits")
+    states = {(t.fold.arm.setting, t.status) for t in project.plan().tasks if t.fold}
+    assert states == {("stratified", "missing"), ("grouped", "current")}
+
+    project.write_labels({g.symbol: g.label for g in project.genes} | {"SYN1": "OG"})
+    worked = project.compute()
+    assert "fold_predictions.frozen" in worked
+    assert not worked & {"alignments", "tokens.frozen", "embeddings.frozen"}
+    assert len(list(project.home.tables.glob("cohort/mine.*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda p: p.write_bytes(p.read_bytes()[:-9]), lambda p: p.unlink()]
+)
+def test_a_damaged_file_is_hidden_and_computed_again(project, damage):
+    project.compute()
+    clean = project.values(PREDICTIONS)
+    damage(next(project.home.tables.glob("fold_predictions/*kmer3*")))
+    assert project.sql("SELECT * FROM summary").empty
+    assert project.compute() == {"fold_predictions.kmer3"}
+    assert project.values(PREDICTIONS) == clean
+
+
+def test_a_kill_before_the_receipt_publishes_nothing(project, monkeypatch):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(runner, "write_receipt", killed)
+        project.compute()
+    assert project.sql("SELECT * FROM label_records").empty
+    assert project.compute(until="label_records") == {"label_records"}
+
+
+def test_the_identity_follows_the_results_not_the_place(project, tmp_path):
+    def identity():
+        project.compute()
+        ((found,),) = project.values("SELECT DISTINCT identity FROM manifest")
+        return found
+
+    first = identity()
+    assert {"source", "artifact", "software"} == set(
+        project.sql("SELECT kind FROM manifest")["kind"]
+    )
+    project.home = Home(tmp_path / "elsewhere")
+    assert identity() == first
+    project.configure(bootstrap={"draws": 21})
+    assert identity() != first
+
+
+def test_results_outlast_their_inputs_and_a_newer_format_is_refused(project):
+    project.compute()
+    (project.folder / "cds.fasta").unlink()
+    assert not project.sql("SELECT * FROM summary").empty
+    receipt = project.home.root / "receipts/mine/cds.json"
+    receipt.write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match=r"cds\.json: stored in format 2"):
+        project.plan()
+
+
+def test_a_second_file_cannot_take_over_a_studys_name(project):
+    project.plan()
+    other = shutil.copy(project.path, project.folder / "copy.toml")
+    with pytest.raises(InputError, match=r'the name "mine" belongs to .*study\.toml'):
+        project.home.register(other)
+    project.path.unlink()  # then it has only moved
+    assert project.home.register(other).name == "mine"

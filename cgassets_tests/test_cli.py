@@ -1,0 +1,94 @@
+import csv
+import io
+
+import dagster as dg
+import pytest
+
+from cgassets.progress import Ticker
+from cgassets.study import load_study
+
+
+def count_runs(project):
+    with dg.DagsterInstance.from_config(str(project.home.root / "dagster")) as instance:
+        return instance.get_runs_count()
+
+
+def test_run_prints_table_2_and_a_second_run_does_no_work(project):
+    project.configure(models={f"kmer{k}": {"kind": "kmer", "k": k} for k in (1, 2, 4)})
+    printed, error = project.run("--only", "kmer1", "kmer2")
+    assert error is None
+    assert "50.00 [50.00, 50.00]" in printed
+    assert "Pending: kmer4" in printed
+    assert len(project.sql("SELECT DISTINCT model FROM summary")) == 6
+    assert "2 missing" in project.cli("status", "mine")[0]
+
+    finished, runs = project.cli("run", "mine")[0], count_runs(project)
+    assert "Pending" not in finished
+    assert project.run()[0] == "mine is up to date; nothing to do.\n" + finished
+    assert count_runs(project) == runs
+
+
+def keep_genes(*numbers):
+    return lambda p: p.write_labels({g.symbol: g.label for g in p.genes if g.number in numbers})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda p: p.configure(colour=1), 'study.toml, line 6: unknown key "colour"'),
+        (lambda p: p.append("labels.tsv", "X\tOncogen\n"), 'labels.tsv, line 48: the label "Oncogen" is neither'),
+        (lambda p: p.append("cds.fasta", ">SYN1\nATG\n"), 'cds.fasta, line 93: the id "SYN1" is already on line 1'),
+        (lambda p: p.write("cds.fasta", ">P1\nATG\n"), "cds.fasta: the labels and the sequences share no gene"),
+        (lambda p: p.configure(labels=[{"path": "labels.tsv", "sha256": "f" * 64}]), "labels.tsv: its SHA-256 is"),
+        (lambda p: (p.folder / "cds.fasta").unlink(), "cds.fasta: no such file"),
+        (keep_genes(1, 2, 3, 4, 5), "Too few homology components for the 2 grouped outer folds"),
+        (lambda p: keep_genes(1, 2, 3, 4, 5)(p.configure(splits={})), "Too few genes for the 5 stratified outer folds"),
+    ],
+)  # fmt: skip
+def test_bad_input_gets_a_message_and_loses_nothing(project, spoil, message):
+    project.compute()
+    inputs = {path: path.read_bytes() for path in project.folder.glob("*.*")}
+    results = sorted(project.home.tables.glob("summary/mine.*"))
+    spoil(project)
+    _, error = project.run()
+    assert message in error
+    assert "Traceback" not in error
+    for path, content in inputs.items():
+        path.write_bytes(content)
+    assert not any(step.startswith("fold_") for step in project.compute())
+    assert sorted(project.home.tables.glob("summary/mine.*")) == results != []
+
+
+def test_unknown_names_are_listed_against_the_known(project):
+    assert "not one of the studies cancermine, demo, paper" in project.cli("run", "nope")[1]
+    assert 'no model "x", only prior, length_gc' in project.run("--only", "x")[1]
+    assert "No study" not in project.cli("status")[0]
+
+
+def test_sql_answers_and_keeps_the_users_text_as_text(project):
+    project.append("labels.tsv", "=cmd()\tOG\n[red]x\tOG\n")
+    project.compute(until="cohort")
+    query = "SELECT symbol, -1 AS n FROM cohort WHERE symbol NOT LIKE 'SYN%' ORDER BY 1"
+    assert "[red]x" in project.cli("sql", query)[0]
+    rows = list(csv.reader(io.StringIO(project.cli("sql", query, "--csv")[0])))
+    assert rows == [["symbol", "n"], ["'=cmd()", "-1"], ["[red]x", "-1"]]
+    assert "nope does not exist" in project.cli("sql", "FROM nope")[1]
+
+
+def test_init_writes_a_valid_study_and_overwrites_nothing(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    assert project.cli("init", "my-genes")[1] is None
+    assert load_study(project.folder / "my-genes.toml").name == "my-genes"
+    assert "exists already" in project.cli("init", "study")[1]
+    assert "cannot name a study" in project.cli("init", "my genes")[1]
+
+
+def test_long_work_reports_the_time_remaining(monkeypatch):
+    clock, lines = iter([0, 0, 10, 60]), []
+    monkeypatch.setattr(
+        "cgassets.progress.time", type("Clock", (), {"monotonic": lambda: next(clock)})
+    )
+    ticker = Ticker("fit", lines.append)
+    for fraction in (0.5, 0.51, 0.6):  # resumed halfway
+        ticker(fraction)
+    assert lines == ["fit: 60.0% done, about 0:04:00 left"]
