@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from xopen import xopen
 
 from cgassets.errors import InputError
+
+UNREADABLE: tuple[Any, ...] = (OSError, EOFError, zlib.error, isal_zlib.error)
 
 
 def text_sha256(text: str) -> str:
@@ -46,7 +48,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with xopen(path, "rb", threads=0) as file:
             yield file
-    except (OSError, EOFError, zlib.error, IsalError) as error:
+    except UNREADABLE as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"{path}: cannot be read ({cause}). Check the path and the file."

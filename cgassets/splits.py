@@ -38,9 +38,9 @@ def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> 
     if len(units) < 2 or units.min() < folds:
         found = " and ".join(f"{count} with {label}" for label, count in units.items())
         raise InputError(
-            f"Too few {'homology components' if grouped else 'genes'} for the {folds} {arm.setting} "
-            f"{what}: each class needs {folds}, and there are {found}. Add genes, or lower the "
-            "folds under [splits]; the exclusions table says which genes were lost."
+            f"Too few {'homology components' if grouped else 'genes'} for the {folds} "
+            f"{arm.setting} {what}: each class needs {folds}, and there are {found}. Add genes, or "
+            "lower the folds under [splits]; the exclusions table says which genes were lost."
         )
     splitter = StratifiedGroupKFold if grouped else StratifiedKFold
     labels, groups = genes["label"].to_numpy(str), genes["component"].to_numpy(str)
@@ -56,7 +56,7 @@ def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> 
 def read_splits(
     path: Path, genes: pd.DataFrame, cohort: pd.DataFrame, arms: Sequence[Arm], plan: Splits
 ) -> pd.DataFrame:
-    """The user's folds: `<setting>_outer`, and `<setting>_inner_of_<fold>` with -1 for test genes."""
+    """The user's folds: `<setting>_outer`, and `<setting>_inner_of_<fold>` with -1 if tested."""
     genes = genes.sort_values("gene_id", ignore_index=True)
     folds = range(plan.outer_folds)
     endings = ["outer", *(f"inner_of_{fold}" for fold in folds)]

@@ -20,7 +20,10 @@ def digest(table):
     exact = table.drop(columns=[*inexact, "device"], errors="ignore").map(
         lambda v: str(np.asarray(v).tolist())
     )
-    return {"exact": json_sha256(sorted(exact.to_numpy().tolist()))[:16], **inexact.mean().round(6)}
+    return {
+        "exact": json_sha256(sorted(exact.to_numpy().tolist()))[:16],
+        **inexact.mean().astype(float).round(6),
+    }
 
 
 def test_the_demo_shows_six_models_inflated_when_stratified(project):

@@ -86,7 +86,8 @@ def _raise_failure(result: dg.ExecuteInProcessResult) -> None:
             asset = check.asset_key.to_user_string()
             raise CheckFailed(
                 check.check_name,
-                f"{check.description}\nThe check {check.check_name} failed, so {asset} was not published.",
+                f"{check.description}\nThe check {check.check_name} failed, so {asset} was not "
+                "published.",
             )
     for event in result.get_step_failure_events():
         failure = event.step_failure_data

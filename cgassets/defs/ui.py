@@ -5,7 +5,9 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 from contextlib import suppress
+from pathlib import Path
 
 from cgassets.defs.instance import instance_folder
 from cgassets.errors import InputError
@@ -31,17 +33,13 @@ def serve(home: Home, host: str, port: int) -> int:
         env=environment,
         check=True,
     )
-    commands = [
-        ("dagster_webserver", "--host", host, "--port", str(port)),
-        ("dagster.daemon", "run"),
+    scripts = Path(sysconfig.get_path("scripts"))
+    commands: list[tuple[Path | str, ...]] = [
+        (scripts / "dagster-webserver", "--host", host, "--port", str(port)),
+        (scripts / "dagster-daemon", "run"),
     ]
     children = [
-        subprocess.Popen(
-            [sys.executable, "-m", *command, *LOCATION],
-            env=environment,
-            cwd=folder,
-            start_new_session=True,
-        )
+        subprocess.Popen([*command, *LOCATION], env=environment, cwd=folder, start_new_session=True)
         for command in commands
     ]
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -64,7 +64,8 @@ class Device:
 
     def random_state(self) -> torch.Tensor:
         generator = torch if self.kind == "cpu" else torch.get_device_module(self.kind)
-        return generator.get_rng_state()
+        state: torch.Tensor = generator.get_rng_state()
+        return state
 
     def restore_random_state(self, state: torch.Tensor) -> None:
         generator = torch if self.kind == "cpu" else torch.get_device_module(self.kind)
@@ -84,7 +85,7 @@ class Device:
 def _has_bfloat16(kind: str) -> bool:
     """Whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
     if kind == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 

@@ -71,7 +71,7 @@ def _key(gene: Gene) -> str:
 
 
 def _read_cache(cache: Path, keys: set[str]) -> dict[str, dict[str, Any]]:
-    known = {}
+    known: dict[str, dict[str, Any]] = {}
     for shard in sorted(cache.glob("*.parquet")):
         with suppress(OSError, pa.ArrowException):  # a damaged shard's vectors are computed again
             rows = pq.ParquetFile(shard, page_checksum_verification=True).read().to_pandas()

@@ -102,7 +102,8 @@ class Network:
         hidden: Tensor = self.model(**inputs).last_hidden_state.flatten(0, 1)
         token = torch.arange(len(hidden), device=hidden.device)
         real = (start <= token) & (token < stop)
-        return real.float() @ hidden.float() / (stop - start).clamp(min=1)
+        means: Tensor = real.float() @ hidden.float() / (stop - start).clamp(min=1)
+        return means
 
     @torch.no_grad()
     def gene_vectors(self, genes: Sequence[Gene]) -> NDArray[np.float32]:

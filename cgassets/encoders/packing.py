@@ -4,6 +4,7 @@ Only self-attention needs to know where a window ends, so that module is exchang
 keep their names, and embeddings, layers and norms stay as transformers wrote them.
 """
 
+import math
 from collections import OrderedDict
 from typing import Any
 
@@ -57,18 +58,32 @@ class PackedAttention(nn.Module):
 
 def _attend(qkv: Tensor, dropout: float) -> Tensor:
     heads = qkv.permute(1, 2, 0, 3)
-    if qkv.is_cpu and qkv.dtype == torch.bfloat16:
-        # The fused CPU kernel is no faster in bfloat16 than in float32, but plain products are,
-        # as long as the scores of the heads taken together stay in the cache.
-        groups = heads.contiguous().split(max(2, torch.get_num_threads()), dim=1)
-        scale = qkv.shape[-1] ** -0.5
-        mixed = torch.cat(
-            [F.dropout((q * scale @ k.mT).softmax(-1), dropout) @ v for q, k, v in groups]
-        )
-    else:
+    scoring_on_cpu = qkv.is_cpu and not (dropout or torch.is_grad_enabled())
+    mixed = _attend_by_products(*heads) if scoring_on_cpu and qkv.dtype == torch.bfloat16 else None
+    if mixed is None:
         query, key, value = heads[:, None]
         mixed = F.scaled_dot_product_attention(query, key, value, dropout_p=dropout)[0]
     return mixed.transpose(0, 1)
+
+
+def _attend_by_products(query: Tensor, key: Tensor, value: Tensor) -> Tensor | None:
+    """The fused CPU kernel gains nothing from bfloat16, but plain matrix products do.
+
+    Softmax is then the larger cost, so it shrinks to one pass: a row of ones beside the values
+    collects the sums, and no maximum is subtracted, as bfloat16 has float32's range. None if a
+    sum comes near either end of that range.
+    """
+    heads, length, width = query.shape
+    queries = (query.float() * (width**-0.5 / math.log(2))).to(query.dtype).mT.contiguous()
+    values = torch.cat([value.mT, value.new_ones(heads, 1, length)], dim=1)
+    together = max(2, torch.get_num_threads())  # few enough heads for the scores to stay in cache
+    scores, mixed = query.new_empty(together, length, length), torch.empty_like(values)
+    for k, q, v, out in zip(
+        *(t.split(together) for t in (key.contiguous(), queries, values, mixed)), strict=True
+    ):
+        torch.bmm(v, torch.bmm(k, q, out=scores[: len(k)]).exp2_(), out=out)
+    sums = mixed[:, -1:]
+    return (mixed[:, :-1] / sums).mT if sums.min() > 1e-30 and sums.max() < 1e30 else None
 
 
 def _rotate(qkv: Tensor, cos: Tensor, sin: Tensor) -> Tensor:

@@ -39,7 +39,7 @@ class Tokenizer:
 
     @property
     def longest_window(self) -> int:
-        """A window of n letters has at most n tokens, and perhaps a mark for the word's start."""
+        """A window of n letters has at most n tokens, and perhaps one that marks its start."""
         marks = 0 if self.k else max(0, len(self._stock.tokenize("A")) - 1)
         return self.positions - self.specials - marks
 

@@ -31,8 +31,7 @@ class Weights:
         self._mean, self._square = torch.zeros_like(self.master), torch.zeros_like(self.master)
         self._steps = 0
         self._host = torch.empty(self.master.shape, pin_memory=device.kind == "cuda")
-        options: dict[str, str | int | bool] = {"deterministic": True}
-        self._update = torch.compile(_adamw, dynamic=False, options=options) if compiled else _adamw
+        self._update = torch.compile(_adamw, dynamic=False) if compiled else _adamw
 
     def by_name(self, vector: Tensor) -> dict[str, Tensor]:
         pieces = vector.split([parameter.numel() for parameter in self.parameters.values()])
@@ -103,6 +102,6 @@ def tensors_sha256(tensors: dict[str, Tensor]) -> str:
     """SHA-256 over each tensor's name and SHA-256, in the order of their names."""
     names = sorted(tensors)
     with ThreadPoolExecutor() as threads:
-        digests = threads.map(lambda n: hashlib.sha256(tensors[n].numpy()).hexdigest(), names)
+        digests = threads.map(lambda n: hashlib.sha256(tensors[n].numpy().data).hexdigest(), names)
         lines = [f"{name} {digest}\n" for name, digest in zip(names, digests, strict=True)]
     return hashlib.sha256("".join(lines).encode()).hexdigest()

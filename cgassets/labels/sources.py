@@ -44,8 +44,8 @@ def _spell_classes(records: list[Record], positive: str, negative: str | None) -
     path, found = records[0].row.path, ", ".join(f'"{s}"' for s, _ in spellings.most_common(5))
     if positive.lower() not in classes:
         raise InputError(
-            f'{path}: no gene has the positive label "{positive}"; the labels are {found or "blank"}. '
-            "Set `positive` in the study to one of them."
+            f'{path}: no gene has the positive label "{positive}"; the labels are '
+            f"{found or 'blank'}. Set `positive` in the study to one of them."
         )
     others = [name for name, _ in classes.most_common() if name != positive.lower()]
     if not others:

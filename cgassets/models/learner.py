@@ -27,11 +27,12 @@ class Request:
     @property
     def class_weights(self) -> Floats:
         """Of the negative and the positive class: genes / (2 x genes in the class)."""
-        return len(self.positive) / (2 * np.bincount(self.positive, minlength=2))
+        return np.asarray(len(self.positive) / (2 * np.bincount(self.positive, minlength=2)))
 
     @property
     def gene_weights(self) -> Floats:
-        return self.class_weights[self.positive.astype(int)]
+        negative, positive = self.class_weights
+        return np.where(self.positive, positive, negative)
 
 
 @dataclass

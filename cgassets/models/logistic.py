@@ -59,7 +59,8 @@ def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Callable[[Flo
         return np.c_[train, np.ones(training)], lambda weights: scored @ weights[:-1] + weights[-1]
     products = train @ train.T + 1
     products[np.diag_indices(training)] *= 1 + 1e-10  # identical genes would make it singular
-    factor = np.linalg.cholesky(products)  # SciPy's would wake a second, rival pool of threads
+    # NumPy's, since SciPy's would wake a second pool of threads to rival the first.
+    factor = np.asarray(np.linalg.cholesky(products), dtype=np.float64)
 
     def log_odds(weights: Floats) -> Floats:
         per_gene = solve_triangular(factor.T, weights, check_finite=False)
@@ -71,7 +72,7 @@ def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Callable[[Flo
 def _solve(
     design: Floats, positive: Labels, costs: Floats, start: Floats, settings: Logistic
 ) -> tuple[Floats, int]:
-    """Minimize |w|²/2 + Σ cost · log(1 + exp(−sign · x·w))."""
+    """Minimize |w|²/2 + Σ cost · log(1 + exp(-sign · x·w))."""
     signs = np.where(positive, 1.0, -1.0)
     curvatures: dict[bytes, Floats] = {}
 
@@ -80,7 +81,7 @@ def _solve(
         wrong = expit(-margins)
         curvatures[weights.tobytes()] = costs * wrong * (1 - wrong)
         loss = weights @ weights / 2 + costs @ np.logaddexp(0, -margins)
-        return loss, weights - (costs * signs * wrong) @ design
+        return float(loss), weights - (costs * signs * wrong) @ design
 
     def hessian_times(weights: Floats, direction: Floats) -> Floats:
         return direction + (curvatures[weights.tobytes()] * (design @ direction)) @ design

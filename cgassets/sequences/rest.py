@@ -95,8 +95,8 @@ class Client:
             return retrying(self._send, path, body, parse)
         except (Transient, requests.RequestException) as error:
             raise InputError(
-                f"{self._server}{path} failed {self._settings.attempts} time(s), last with: {error}. "
-                "No gene was excluded for it. Run again later; the replies so far are kept."
+                f"{self._server}{path} failed {self._settings.attempts} time(s), last with: "
+                f"{error}. No gene was excluded for it. Run again later; the replies are kept."
             ) from error
 
     def _send(self, path: str, body: object, parse: Parse) -> Any:

@@ -57,7 +57,7 @@ def _by_gene_set(
 
 
 def draw_counts(genes: Predictions, units: np.ndarray, settings: Bootstrap) -> Iterator[Floats]:
-    """Blocks of [gene, draw] multiplicities. A draw that leaves a fold without a class is redrawn."""
+    """Blocks of [gene, draw] multiplicities. A draw where a fold lacks a class is redrawn."""
     names, unit = np.unique(units, return_inverse=True)
     cell = 2 * genes.fold + genes.positive
     cells = (np.unique(cell)[:, None] == cell).astype(float)

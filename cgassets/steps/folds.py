@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+from pydantic import JsonValue
 
 from cgassets import invariants, tables
 from cgassets.models.decision import balanced_accuracy
@@ -60,7 +61,7 @@ def fold_predictions(job: Job) -> Outputs:
         from cgassets.steps.finetuning import record_checkpoint
 
         fits = record_checkpoint(job, fits)
-    score = {
+    score: dict[str, JsonValue] = {
         "candidate": outcome.candidate,
         "threshold": outcome.threshold,
         "test_positives": int(actual.sum()),

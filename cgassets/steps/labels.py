@@ -14,7 +14,7 @@ def label_records(job: Job) -> Outputs:
 
 
 def cohort(job: Job) -> Outputs:
-    """One row per identity group. Those with one exclusive role are eligible; the rest say why not."""
+    """One row per identity group. One with an exclusive role is eligible; others say why not."""
     table = audit(job.read(tables.LABEL_RECORDS), job.read(tables.LABEL_SOURCES))
     job.notes |= {
         str(k): int(n) for k, n in table["label"].fillna(table["status"]).value_counts().items()

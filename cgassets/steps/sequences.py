@@ -20,7 +20,7 @@ def transcripts(job: Job) -> Outputs:
     cohort, source = job.read(tables.COHORT), job.study.reference
     if not (cohort["status"] == "eligible").any():
         raise InputError(
-            f"The audit leaves no eligible gene. The first is set aside for: {cohort['reason'].iloc[0]}."
+            f"No gene is eligible. For the first, the reason is: {cohort['reason'].iloc[0]}."
         )
     if source.kind == "fasta":
         files = {"cds": source.cds, "protein": source.protein}

@@ -1,7 +1,9 @@
 """DuckDB views over the Parquet files. The database holds no data, so no reader blocks a run."""
 
+import glob
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import duckdb
 
@@ -18,7 +20,7 @@ def connect(home: Home, wanted: Iterable[Table]) -> duckdb.DuckDBPyConnection:
     current = [f for listing in home.current.glob("*.txt") for f in listing.read_text().split()]
     connection = duckdb.connect()
     for table in wanted:
-        files = [_quoted(home.tables / f) for f in current if f.startswith(f"{table.name}/")]
+        files = [_pattern(home.tables, f) for f in current if f.startswith(f"{table.name}/")]
         rows = f"read_parquet([{', '.join(files)}], hive_partitioning = false)"
         connection.execute(_view(table, rows if files else f"({_no_rows(table)})"))
     return connection
@@ -54,7 +56,7 @@ def write_views(home: Home) -> None:
 
 def _current_rows(home: Home, table: Table) -> str:
     """Files and lists are found at query time, so an open connection sees each new result."""
-    files, lists = _quoted(home.tables / table.name / "*.parquet"), _quoted(home.current / "*.txt")
+    files, lists = _pattern(home.tables, f"{table.name}/*.parquet"), _pattern(home.current, "*.txt")
     return (
         f"read_parquet({files}, filename = true, hive_partitioning = false) "
         f"WHERE '{table.name}/' || parse_filename(filename) IN "
@@ -80,6 +82,11 @@ def _no_rows(table: Table) -> str:
     return (
         "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in table.columns) + " LIMIT 0"
     )
+
+
+def _pattern(folder: Path, files: str) -> str:
+    """DuckDB takes every path as a glob, and a home's may hold brackets."""
+    return _quoted(f"{glob.escape(str(folder))}/{files}")
 
 
 def _quoted(text: object) -> str:

@@ -98,7 +98,7 @@ def local_files(settings: Any, place: str = "") -> Iterator[tuple[str, Path]]:
         yield place, settings
     elif isinstance(settings, dict | list):
         for key, value in settings.items() if isinstance(settings, dict) else enumerate(settings):
-            yield from local_files(value, f"{place}.{key}" if place else key)
+            yield from local_files(value, f"{place}.{key}" if place else str(key))
 
 
 def _judge(home: Home, study: Study, task: Task) -> Task:

@@ -86,7 +86,7 @@ def _write_labels(folder: Path, genes: list[Gene]) -> None:
 def write_genome(folder: Path, genes: list[Gene], seed: int = 42) -> None:
     """Each gene gets two exons, on alternating strands of three chromosomes."""
     generator = np.random.default_rng(seed)
-    chromosomes, rows = dict.fromkeys(("1", "2", "X"), ""), []
+    chromosomes, rows = dict.fromkeys(("1", "2", "X"), ""), list[str]()
 
     def random_bases(count: int) -> str:
         return "".join(generator.choice(list("ACGT"), count))
@@ -109,7 +109,10 @@ def write_genome(folder: Path, genes: list[Gene], seed: int = 42) -> None:
 def _gtf_rows(
     gene: Gene, chrom: str, strand: str, offset: int, cut: int, size: int
 ) -> Iterator[str]:
-    of_gene = f'gene_id "{gene.ensembl_id}"; gene_version "1"; gene_name "{gene.symbol}"; gene_biotype "protein_coding";'
+    of_gene = (
+        f'gene_id "{gene.ensembl_id}"; gene_version "1"; gene_name "{gene.symbol}"; '
+        'gene_biotype "protein_coding";'
+    )
     of_transcript = (
         f'{of_gene} transcript_id "ENSSYNT{gene.number:011}"; transcript_version "1"; '
         'transcript_biotype "protein_coding"; tag "MANE_Select";'
@@ -123,4 +126,5 @@ def _gtf_rows(
     ):
         first, last = (start + 1, stop) if strand == "+" else (size - stop + 1, size - start)
         about = of_gene if kind == "gene" else of_transcript
-        yield f"{chrom}\tsynthetic\t{kind}\t{offset + first}\t{offset + last}\t.\t{strand}\t{phase}\t{about}\n"
+        cells = (chrom, "synthetic", kind, offset + first, offset + last, ".", strand, phase, about)
+        yield "\t".join(map(str, cells)) + "\n"

@@ -48,7 +48,7 @@ class EncoderModel(SequenceModel):
     """A folder, the preset `dnabert6`, or a Hub id such as `facebook/esm2_t6_8M_UR50D`."""
     revision: str | None = None
     """A Hub branch, tag or commit. Whichever commit it means at the first run is recorded."""
-    window: int | None = Field(None, ge=16)
+    window: int | None = Field(default=None, ge=16)
     """Longest window, in bases or residues. The default is what the encoder surely holds."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the hardware has it."""
@@ -64,7 +64,7 @@ class Frozen(EncoderModel):
 class Finetuned(EncoderModel):
     kind: Literal["finetuned"]
     """The encoder and a new linear head, trained together."""
-    epochs: int = Field(2, ge=1, le=100)
+    epochs: int = Field(default=2, ge=1, le=100)
     """Epochs of each inner fit. The refit takes the ceiling of the median best epoch."""
     learning_rate: PositiveFloat = 2e-5
     """AdamW's, constant."""
@@ -74,7 +74,7 @@ class Finetuned(EncoderModel):
     """Gradients are clipped to this global norm."""
     head_std: PositiveFloat = 0.02
     """Standard deviation of the new head's weights."""
-    genes_per_step: int = Field(4, ge=1, le=1024)
+    genes_per_step: int = Field(default=4, ge=1, le=1024)
     """Genes per optimizer update."""
     token_budget: PositiveInt | None = None
     """A larger step is replayed in parts. The default fits a quarter of the device's memory."""

@@ -8,9 +8,9 @@ from cgassets.study.fields import Distinct, Fraction, Location, Section, Seed
 
 
 class Windows(Section):
-    bases: int = Field(510, ge=16)
+    bases: int = Field(default=510, ge=16)
     """Longest DNA window in the `windows` table. An encoder of another size adds its own."""
-    residues: int = Field(1022, ge=16)
+    residues: int = Field(default=1022, ge=16)
     """The same for proteins."""
 
     def limit(self, input: str) -> int:
@@ -22,7 +22,7 @@ class Homology(Section):
     """Embedded Smith-Waterman, or `mmseqs` from PATH. Both compare every pair."""
     edges: Location | None = None
     """Instead of aligning: a table of `gene_a` and `gene_b`, cut to the retained genes."""
-    max_evalue: float = Field(1e-5, gt=0, le=1)
+    max_evalue: float = Field(default=1e-5, gt=0, le=1)
     """Alignments with a larger E-value are not kept."""
     min_identity: Fraction = 0.3
     """An edge's identical columns, as a share of all columns with the gaps."""
@@ -39,7 +39,7 @@ class Homology(Section):
 class Splits(Section):
     seed: Seed = 42
     """Seeds the outer folds."""
-    inner_seed_offset: int = Field(100, ge=0, le=10**6)
+    inner_seed_offset: int = Field(default=100, ge=0, le=10**6)
     """The inner folds' seed is `seed` plus this plus the outer fold's number."""
     settings: Annotated[tuple[Literal["stratified", "grouped"], ...], Distinct] = (
         "stratified",
@@ -48,9 +48,9 @@ class Splits(Section):
     """`stratified` splits genes; `grouped` keeps each homology component whole."""
     repeats: Literal[1] = 1
     """Repeats of the whole evaluation. Only one is supported."""
-    outer_folds: int = Field(5, ge=2, le=20)
+    outer_folds: int = Field(default=5, ge=2, le=20)
     """Folds that are scored."""
-    inner_folds: int = Field(3, ge=2, le=20)
+    inner_folds: int = Field(default=3, ge=2, le=20)
     """Folds of each outer training set, for selection and the threshold."""
     path: Location | None = None
     """Instead of drawing folds: a table of them, cut to the retained genes and then checked."""
@@ -59,16 +59,16 @@ class Splits(Section):
 class Logistic(Section):
     c: Annotated[tuple[PositiveFloat, ...], Distinct] = (0.01, 0.1, 1.0)
     """Candidates for the inverse strength of the L2 penalty."""
-    tolerance: float = Field(1e-6, gt=0, lt=1)
+    tolerance: float = Field(default=1e-6, gt=0, lt=1)
     """liblinear's stopping rule: how far the gradient must shrink."""
     max_iterations: PositiveInt = 3000
     """A fit that needs more is an error."""
 
 
 class Bootstrap(Section):
-    draws: int = Field(2000, ge=1, le=100_000)
+    draws: int = Field(default=2000, ge=1, le=100_000)
     """Paired resamples of genes (stratified) or components (grouped)."""
     seed: Seed = 42
     """Each setting starts a new generator from this."""
-    level: float = Field(0.95, gt=0, lt=1)
+    level: float = Field(default=0.95, gt=0, lt=1)
     """The percentile intervals' level."""

@@ -18,7 +18,7 @@ class LabelSource(Section):
     """The `source` column's value. The default is the format, numbered if it recurs."""
     min_citations: PositiveInt = 10
     """CancerMine: citations that a gene's main role needs."""
-    min_share: float = Field(0.8, gt=0.5, le=1)
+    min_share: float = Field(default=0.8, gt=0.5, le=1)
     """CancerMine: the main role's share of the two roles' citations."""
 
 
@@ -56,17 +56,17 @@ class GenomeReference(AnnotatedReference):
 class EnsemblReference(AnnotatedReference):
     kind: Literal["ensembl"]
     """Sequences from an Ensembl archive's REST service."""
-    release: int = Field(114, ge=100)
+    release: int = Field(default=114, ge=100)
     """The release that the server must report."""
     assembly: str = "GRCh38.p14"
     """The assembly that the server must report."""
-    server: str | None = Field(None, pattern=r"^https?://")
+    server: str | None = Field(default=None, pattern=r"^https?://")
     """The REST server. The default is the release's archive."""
     ids: Location | None = None
     """The Entrez dump. The default is the release's, from Ensembl's FTP site."""
     timeout: PositiveFloat = 40
     """Seconds to wait for a reply."""
-    attempts: int = Field(6, ge=1, le=20)
+    attempts: int = Field(default=6, ge=1, le=20)
     """Tries per request before the run fails."""
 
 
@@ -78,13 +78,13 @@ class Quality(Section):
 class Regions(Section):
     inputs: tuple[Literal["promoter", "genomic"], ...] = ()
     """Inputs to extract and run the baselines on, besides those that a model names."""
-    upstream: int = Field(1536, ge=0, le=100_000)
+    upstream: int = Field(default=1536, ge=0, le=100_000)
     """Promoter bases before the transcription start."""
-    downstream: int = Field(512, ge=1, le=100_000)
+    downstream: int = Field(default=512, ge=1, le=100_000)
     """Promoter bases from the transcription start on."""
-    genomic_length: int = Field(2048, ge=16, le=100_000)
+    genomic_length: int = Field(default=2048, ge=16, le=100_000)
     """Bases in a sampled genomic region."""
-    genomic_count: int = Field(3, ge=1, le=32)
+    genomic_count: int = Field(default=3, ge=1, le=32)
     """Genomic regions per gene, at most."""
     seed: Seed = 42
     """Seeds the sampling, together with each gene's id."""

@@ -31,9 +31,9 @@ LARGEST_PROTEIN_K = 3
 class Study(Section):
     name: Name
     """The asset key prefix and the `study` column: letters, digits, `_` and `-`."""
-    positive: str = Field("OG", min_length=1)
+    positive: str = Field(default="OG", min_length=1)
     """The positive class."""
-    negative: str | None = Field(None, min_length=1)
+    negative: str | None = Field(default=None, min_length=1)
     """The other class. The default is the other label in the files."""
     synthetic: bool = False
     """Marks made-up data or random-weight encoders, wherever the results show."""
@@ -50,7 +50,7 @@ class Study(Section):
     splits: Splits = Splits()
     logistic: Logistic = Logistic()
     bootstrap: Bootstrap = Bootstrap()
-    models: dict[Name, UserModel] = {}
+    models: dict[Name, UserModel] = Field(default_factory=dict)
 
     @property
     def main_input(self) -> Input:
@@ -85,9 +85,9 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        if self.reference.kind == "fasta":
-            if absent := [i for i in self.inputs if i not in (self.main_input, "protein")]:
-                raise ValueError(f'this reference has no sequences for input = "{absent[0]}"')
+        absent = [i for i in self.inputs if i not in (self.main_input, "protein")]
+        if absent and self.reference.kind == "fasta":
+            raise ValueError(f'this reference has no sequences for input = "{absent[0]}"')
         taken = {identifier(name) for name in baselines(self.inputs)}
         for name, model in self.own_models.items():
             if identifier(name) in taken:
@@ -158,6 +158,5 @@ def _line_of(text: str, names: list[str], item: int) -> int | None:
                 seen += 1
                 found = number if seen <= item + 1 else found
         elif names and section == ".".join(names[:-1]) and seen <= item + 1:
-            if re.match(rf"\s*{re.escape(names[-1])}\s*=", line):
-                found = number
+            found = number if re.match(rf"\s*{re.escape(names[-1])}\s*=", line) else found
     return found

@@ -34,8 +34,7 @@ def show_query(home: Home, query: str, *, as_csv: bool) -> None:
 def _write_csv(result: duckdb.DuckDBPyRelation) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_as_text, result.columns))
-    while rows := result.fetchmany(10_000):
-        writer.writerows(map(_as_text, row) for row in rows)
+    writer.writerows(map(_as_text, row) for row in result.iter_rows())
 
 
 def _as_text(value: object) -> object:

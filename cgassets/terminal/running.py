@@ -54,7 +54,7 @@ def _require_files(plan: Plan) -> None:
         for _, path in local_files(task.step.settings):
             if not path.is_file():
                 raise InputError(
-                    f"{path}: no such file. The study {plan.study.name} needs it for {task.step.kind}."
+                    f"{path}: no such file, which {plan.study.name} needs for {task.step.kind}."
                 )
 
 
@@ -122,14 +122,13 @@ def _show_results(home: Home, plan: Plan) -> None:
         )
     console.print(table)
     console.print(
-        f"In brackets: {study.bootstrap.level:.0%} paired bootstrap intervals. They are conditional "
-        "on the fitted models, and too narrow to serve as a test.",
+        f"In brackets: {study.bootstrap.level:.0%} paired bootstrap intervals, given the fitted "
+        "models.\nThey are too narrow to serve as a test.",
         style="dim",
     )
     if plan.pending_models:
         console.print(f"Pending: {', '.join(plan.pending_models)}")
     if study.compare_with_paper:
         notes = plan.task("paper_comparison").published.notes
-        console.print(
-            f"{notes['agreeing']} of the paper's {notes['figures']} figures agree; see the table paper_comparison."
-        )
+        agreement = f"{notes['agreeing']} of the paper's {notes['figures']} figures agree"
+        console.print(f"{agreement}; see the table paper_comparison.")

@@ -77,6 +77,7 @@ def test_the_ui_serves_the_studies_and_ctrl_c_stops_everything(project):
                     f"http://127.0.0.1:{port}/graphql", json=query, timeout=60
                 ).json()
                 break
+            assert server.poll() is None
             time.sleep(0.5)
     finally:
         server.send_signal(signal.SIGINT)

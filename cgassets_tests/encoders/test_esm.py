@@ -39,7 +39,7 @@ def test_vectors_equal_a_plain_forward_pass(folder, shared, tmp_path, precision)
 
 
 def test_it_refuses_to_read_dna_as_protein(folder):
-    with pytest.raises(InputError, match='reads proteins.*Set input = "protein"'):
+    with pytest.raises(InputError, match=r'reads proteins.*Set input = "protein"'):
         Tokenizer(folder).require_alphabet("cds")
 
 

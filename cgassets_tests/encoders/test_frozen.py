@@ -6,6 +6,7 @@ from transformers import AutoModel
 from cgassets.encoders import frozen
 from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network
+from cgassets.encoders.packing import _attend
 from cgassets_tests.encoders import tiny
 
 CPU = Device("cpu", "float32")
@@ -57,3 +58,13 @@ def test_no_sequence_is_embedded_twice_even_after_a_kill(tmp_path, monkeypatch):
     next((tmp_path / "cache").iterdir()).write_bytes(b"damaged")
     frozen.embed(genes, folder, CPU, tmp_path / "cache")
     assert len(embedded) == 5
+
+
+@pytest.mark.parametrize("sharpness", [1, 30, -30])
+def test_cpu_attention_is_right_even_where_plain_exponentials_would_overflow(sharpness):
+    torch.manual_seed(0)
+    qkv = torch.randn(50, 3, 3, 16) + 2
+    qkv[:, 0] *= sharpness / 4
+    qkv = qkv.bfloat16()
+    with torch.no_grad():
+        assert tiny.relative_error(_attend(qkv, 0.0), _attend(qkv.float(), 0.0)) < 0.02

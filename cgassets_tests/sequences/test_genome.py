@@ -87,7 +87,7 @@ def test_the_policy_ranks_mane_then_canonical_then_length_then_id():
         Transcript("T1.1", span, False, False, 3),
         Transcript("T2.1", span, False, False, 3),
     ]
-    assert sorted(reversed(ranked), key=preference) == ranked
+    assert sorted([*ranked[4:1:-1], ranked[1], ranked[0]], key=preference) == ranked
 
 
 def test_genes_without_one_coding_locus_of_their_own_are_excluded(annotated):
