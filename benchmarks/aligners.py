@@ -18,7 +18,8 @@ def main():
         seconds, alignments = timed(lambda aligner=aligner: aligner.align_all(proteins, Homology()))
         found = set(map(frozenset, edges_from_alignments(alignments, proteins, 0.3, 0.8).values))
         print(
-            f"{name}: {seconds:.1f} s, {len(found & published)} published edges, {len(found - published)} others"
+            f"{name}: {seconds:.1f} s, "
+            f"{len(found & published)} published edges, {len(found - published)} others"
         )
 
 

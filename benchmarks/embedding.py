@@ -44,11 +44,13 @@ def main():
     folder, proteins = locate(ENCODER, pin(ENCODER, None)), sequences("real/proteins694.fasta")
     windows = cut_windows(proteins, "protein", 1022)
     texts, device = window_texts(windows, proteins), Device.choose("cpu")
+    stock(folder, windows[:1], texts[:1])  # so that neither pays for the imports
     fast, found = timed(lambda: ours(folder, windows, texts, device))
     slow, expected = timed(lambda: stock(folder, windows, texts))
     cosine = torch.cosine_similarity(torch.tensor(found), expected).min()
     print(
-        f"{device.precision}: {fast:.1f} s, stock {slow:.1f} s, {slow / fast:.2f}x; lowest cosine {cosine:.5f}"
+        f"{device.precision}: {fast:.1f} s, stock {slow:.1f} s, {slow / fast:.2f}x; "
+        f"lowest cosine {cosine:.5f}"
     )
 
 

@@ -27,24 +27,24 @@ def ours(ids):
         status="eligible", entrez_id="", symbol=""
     )
     table = select_transcripts(cohort, Genome(ANNOTATION, GENOME), None, ["18"]).table
-    return dict(table.loc[table["selected"], ["gene_id", "cds"]].to_numpy())
+    return table[table["selected"]]
 
 
-def biopython(ids):
-    """It is spared the transcript policy: the annotation's canonical tag is enough here."""
-    pieces, wanted = defaultdict(list), set(ids)
+def biopython(chosen):
+    """It is spared the transcript policy, and told which transcript each gene has."""
+    pieces = defaultdict(list)
     with gzip.open(ANNOTATION, "rt") as file:
         for cells in (line.rstrip().split("\t") for line in file if not line.startswith("#")):
-            if cells[2] in ("CDS", "stop_codon"):
+            if cells[2] == "CDS":
                 about = dict(pair.split("=") for pair in cells[8].split(";"))
                 gene = about["gene_id"].split(".")[0]
-                if gene in wanted and "Ensembl_canonical" in about.get("tag", ""):
+                if gene in chosen and about["transcript_id"] == chosen[gene]:
                     pieces[gene, cells[0], cells[6]].append((int(cells[3]) - 1, int(cells[4])))
     with gzip.open(GENOME, "rt") as file:
         genome = SeqIO.to_dict(SeqIO.parse(file, "fasta"))
     found = {}
     for (gene, chrom, strand), spans in pieces.items():
-        cds = Seq("").join(genome[chrom].seq[start:stop] for start, stop in sorted(spans)).upper()
+        cds = Seq("").join([genome[chrom].seq[start:stop] for start, stop in sorted(spans)]).upper()
         found[gene] = str(cds if strand == "+" else cds.reverse_complement())
     return found
 
@@ -57,14 +57,13 @@ def read_alone(path):
 def main():
     expected = pd.read_csv(SHARED / "real/chr18/expected.tsv.gz", sep="\t")
     ids = list(expected["ensg"].str.partition(".")[0])
-    best = {}
-    for method in [ours, biopython] * 3:
-        seconds, found = timed(lambda method=method: method(ids))
+    table = ours(ids)
+    chosen = dict(zip(table["gene_id"], table["transcript_id"], strict=True))
+    for found in (dict(zip(table["gene_id"], table["cds"], strict=True)), biopython(chosen)):
         assert [found[gene] for gene in ids] == list(expected["cds"])
-        best[method] = min(seconds, best.get(method, seconds))
-    print(
-        f"chr18: {best[ours]:.2f} s, Biopython {best[biopython]:.2f} s, {best[biopython] / best[ours]:.1f}x"
-    )
+    fast = min(timed(lambda: ours(ids))[0] for _ in range(3))
+    slow = min(timed(lambda: biopython(chosen))[0] for _ in range(3))
+    print(f"chr18: {fast:.2f} s, Biopython {slow:.2f} s, {slow / fast:.1f}x")
 
     text = re.sub(r"(?m)^#.*\n", "", gzip.decompress(ANNOTATION.read_bytes()).decode())
     copies = WHOLE_GENOME_ROWS // text.count("\n")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[np.integer]]
 
+TOKEN_STEP = 64
 WINDOW_STEP = 32
 LONGEST_FILLER = 256
 
@@ -35,18 +36,20 @@ def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
         yield slice(start, len(sizes))
 
 
-def packed(windows: Sequence[Window], *, rounded: bool) -> Arrays:
+def packed(windows: Sequence[Window], *, for_graphs: bool) -> Arrays:
     """One row of tokens, cut by `bounds`.
 
-    `rounded` adds filler windows, which nothing reads, so that a few shapes recur and each
-    needs one CUDA graph.
+    Filler windows, which nothing reads, round its length up so that shapes recur: a CPU builds
+    and keeps a kernel for every shape, and CUDA a graph.
     """
     rows = [window.ids for window in windows]
-    if rounded:
-        total = sum(map(len, rows))
-        step = max(LONGEST_FILLER, 2 ** (total.bit_length() - 6))
-        filler = np.full(-total % step, rows[0][0])
-        rows += np.split(filler, range(LONGEST_FILLER, len(filler), LONGEST_FILLER))
+    total = sum(map(len, rows))
+    step = max(LONGEST_FILLER, 2 ** (total.bit_length() - 6)) if for_graphs else TOKEN_STEP
+    filler = np.full(-total % step, rows[0][0])
+    rows += [
+        filler[start : start + LONGEST_FILLER] for start in range(0, len(filler), LONGEST_FILLER)
+    ]
+    if for_graphs:
         rows += [filler[:0]] * (-len(rows) % WINDOW_STEP)
     lengths = np.array([len(row) for row in rows])
     bounds = np.concatenate([[0], lengths.cumsum()])

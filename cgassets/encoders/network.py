@@ -22,7 +22,7 @@ Batch = dict[str, Tensor]
 
 # Heads that transformers attaches to the bare encoder, and that mean pooling never reads.
 UNUSED_HEADS = ("pooler.", "contact_head.")
-SCORING_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32_768}  # a CPU gains only from its cache
+SCORING_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 32_768}  # a CPU gains only from its cache
 MOST_TRAINING_TOKENS = 65_536
 
 
@@ -88,7 +88,7 @@ class Network:
 
     def batch(self, windows: Sequence[Window]) -> Batch:
         if self.packs:
-            arrays = batches.packed(windows, rounded=self.compiled)
+            arrays = batches.packed(windows, for_graphs=self.compiled)
         else:
             arrays = batches.padded(windows, self.model.config.pad_token_id or 0)
         return {name: self.device.tensor(array) for name, array in arrays.items()}

@@ -74,24 +74,35 @@ def _attend_by_products(query: Tensor, key: Tensor, value: Tensor) -> Tensor | N
     sum comes near either end of that range.
     """
     heads, length, width = query.shape
-    queries = (query.float() * (width**-0.5 / math.log(2))).to(query.dtype).mT.contiguous()
-    values = torch.cat([value.mT, value.new_ones(heads, 1, length)], dim=1)
+    size = length + -length % 32  # few shapes; the added keys have zeros, not ones, as values
+    queries, keys = query.new_zeros(heads, width, size), key.new_zeros(heads, size, width)
+    values = value.new_zeros(heads, width + 1, size)
+    queries[..., :length] = query.mT * (width**-0.5 / math.log(2))
+    keys[:, :length], values[:, :-1, :length], values[:, -1, :length] = key, value.mT, 1
     together = max(2, torch.get_num_threads())  # few enough heads for the scores to stay in cache
-    scores, mixed = query.new_empty(together, length, length), torch.empty_like(values)
+    scores, mixed = query.new_empty(together, size, size), torch.empty_like(values)
     for k, q, v, out in zip(
-        *(t.split(together) for t in (key.contiguous(), queries, values, mixed)), strict=True
+        *(t.split(together) for t in (keys, queries, values, mixed)), strict=True
     ):
         torch.bmm(v, torch.bmm(k, q, out=scores[: len(k)]).exp2_(), out=out)
-    sums = mixed[:, -1:]
-    return (mixed[:, :-1] / sums).mT if sums.min() > 1e-30 and sums.max() < 1e30 else None
+    weighted, sums = mixed[:, :-1, :length], mixed[:, -1:, :length]
+    return (weighted / sums).mT if sums.min() > 1e-30 and sums.max() < 1e30 else None
 
 
 def _rotate(qkv: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    """Rotary positions on the queries and keys."""
-    pair = qkv[:, :2]
-    first, second = pair.chunk(2, dim=-1)
-    turned = pair * cos[0, :, None, None] + torch.cat([-second, first], -1) * sin[0, :, None, None]
-    return torch.cat([turned, qkv[:, 2:]], dim=1)
+    """Rotary positions on the queries and keys: each half of a head mixes with its other half.
+
+    All heads are taken as one row, since half a head is too short for a CPU's vector registers.
+    """
+    heads, half = qkv.shape[2], qkv.shape[3] // 2
+    first_half = torch.arange(2 * half, device=qkv.device) < half
+    factors = torch.stack([cos[0], -sin[0] * first_half, sin[0] * ~first_half])
+    own, from_right, from_left = factors[:, :, None].repeat(1, 1, 1, heads)
+    pair = qkv[:, :2].flatten(2)
+    turned = pair * own
+    turned[..., :-half].addcmul_(pair[..., half:], from_right[..., :-half])
+    turned[..., half:].addcmul_(pair[..., :-half], from_left[..., half:])
+    return torch.cat([turned.unflatten(2, (heads, -1)), qkv[:, 2:]], dim=1)
 
 
 def can_pack(config: Any) -> bool:

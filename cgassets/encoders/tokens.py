@@ -39,12 +39,12 @@ class Tokenizer:
 
     @property
     def longest_window(self) -> int:
-        """A window of n letters has at most n tokens, and perhaps one that marks its start."""
+        """n letters give at most n tokens, and perhaps one that marks their start."""
         marks = 0 if self.k else max(0, len(self._stock.tokenize("A")) - 1)
         return self.positions - self.specials - marks
 
     def require_alphabet(self, input: str) -> None:
-        """A, C, G and T are amino acids too, so a protein encoder would read DNA without a fault."""
+        """A, C, G and T are amino acids too, so a protein encoder would quietly read DNA."""
         if self.k and (input == "protein") != all(
             a * self.k in self._vocabulary for a in ONLY_IN_PROTEINS
         ):

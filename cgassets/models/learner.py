@@ -32,7 +32,8 @@ class Request:
     @property
     def gene_weights(self) -> Floats:
         negative, positive = self.class_weights
-        return np.where(self.positive, positive, negative)
+        weights: Floats = np.where(self.positive, positive, negative)
+        return weights
 
 
 @dataclass
