@@ -68,7 +68,7 @@ def stream_sheet(path: Path, layout: Layout) -> Iterator[Row]:
                     return _rows(path, line, [cell.strip() for cell in header], found, remaining)
         except csv.Error:
             continue  # the wrong separator, under which quotes make no sense
-    wanted = " and ".join(" or ".join(f'"{c}"' for c in choice) for choice in layout.required)
+    wanted = " and ".join("/".join(f'"{c}"' for c in choice) for choice in layout.required)
     raise InputError(
         f"{path}: no header with the columns {wanted} in the first {LINES_ABOVE_HEADER} lines. "
         "Check the headings, and that the study names the right format."
@@ -77,6 +77,11 @@ def stream_sheet(path: Path, layout: Layout) -> Iterator[Row]:
 
 def _plain(heading: str) -> str:
     return re.sub(r"[^a-z0-9]", "", heading.lower())
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """Not every row that starts with #: a spreadsheet writes #N/A."""
+    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
 
 
 def _readings(path: Path) -> Iterator[Lines]:
@@ -123,7 +128,7 @@ def _rows(
     try:
         for line, raw in lines:
             cells = [cell.strip() for cell in raw]
-            if not any(cells) or cells == header or cells[0].startswith("#"):
+            if not any(cells) or cells == header or _is_comment(cells):
                 continue
             cells += [""] * (len(header) - len(cells))
             known = {column: cells[place] for column, (place,) in found.items()}

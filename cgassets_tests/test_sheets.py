@@ -38,6 +38,11 @@ def test_files_as_people_save_them_read_alike(tmp_path, content):
     assert [row.cells for row in read(tmp_path, content)] == EXPECTED
 
 
+def test_a_row_that_starts_with_a_spreadsheets_error_is_no_comment(tmp_path):
+    (row,) = read(tmp_path, "note,symbol,label\n#N/A,AAA,OG\n")
+    assert row.cells == EXPECTED[0]
+
+
 def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["About this file"])

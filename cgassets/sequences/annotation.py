@@ -17,9 +17,9 @@ TRANSCRIPTS = frozenset({"transcript", "mRNA"})
 CODING = frozenset({"CDS", "stop_codon"})  # a GTF's CDS rows leave the stop codon out
 WANTED = GENES | TRANSCRIPTS | CODING
 GFF3_START = re.compile(r"\s*[\w.-]+=")
-GTF_PAIR = re.compile(r'(\w+) "([^"]*)"')
+GTF_PAIR = re.compile(r'(\w+)\s+"([^"]*)"')
 GFF3_PAIR = re.compile(r"(\w+)=([^;\n]*)")
-CODING_PARENT = re.compile(r'transcript_id "([^"]*)"|Parent=([^;\n]*)')
+CODING_PARENT = re.compile(r'transcript_id\s+"([^"]*)"|Parent=([^;\n]*)')
 
 Key = tuple[str, str]  # chromosome and id: GENCODE repeats the ids of X on Y
 

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint docs lock
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/cgassets run demo
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: install
+	$(BIN)/python -m docs.generate
+
+# Pin what .venv holds. Local suffixes such as +cpu go, so that any build of a version fits.
+lock:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+.*//' > requirements.lock

@@ -1,0 +1,71 @@
+"""Write the two reference pages from the code: `make docs`."""
+
+import json
+from pathlib import Path
+
+from cgassets import tables
+from cgassets.invariants import DESCRIPTIONS
+from cgassets.study import Study, models, protocol, sources
+
+NOTE = "<!-- Written by `make docs`; change the code, not this page. -->"
+SECTIONS = {
+    "Top level": Study,
+    "`[[labels]]`": sources.LabelSource,
+    '`[reference]`, `kind = "fasta"`': sources.FastaReference,
+    '`[reference]`, `kind = "genome"`': sources.GenomeReference,
+    '`[reference]`, `kind = "ensembl"`': sources.EnsemblReference,
+    "`[quality]`": sources.Quality,
+    "`[regions]`": sources.Regions,
+    "`[windows]`": protocol.Windows,
+    "`[homology]`": protocol.Homology,
+    "`[splits]`": protocol.Splits,
+    "`[logistic]`": protocol.Logistic,
+    "`[bootstrap]`": protocol.Bootstrap,
+    '`[models.NAME]`, `kind = "kmer"`': models.Kmer,
+    '`[models.NAME]`, `kind = "frozen"`': models.Frozen,
+    '`[models.NAME]`, `kind = "finetuned"`': models.Finetuned,
+}
+
+
+def markdown_table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(line).replace("<", "&lt;") + " |" for line in lines)
+
+
+def default_of(field):
+    if field.is_required():
+        return "required"
+    return "" if field.default is None else f"`{json.dumps(field.default)}`"
+
+
+def study_page():
+    parts = [NOTE, "# The study file", "Defaults are the paper's values. An unknown key is an error."]
+    for title, section in SECTIONS.items():
+        fields = {name: f for name, f in section.model_fields.items() if f.description}
+        parts += [f"## {title}", *([fields.pop("kind").description] if "kind" in fields else [])]
+        rows = [[f"`{name}`", default_of(f), f.description] for name, f in fields.items()]
+        parts.append(markdown_table(["Key", "Default", "Meaning"], rows))
+    return "\n\n".join(parts) + "\n"
+
+
+def tables_page():
+    parts = [
+        NOTE,
+        "# Tables and checks",
+        "Each table is a DuckDB view over the Parquet files in `tables/<name>/`, and also has a "
+        "`study` column. Coordinates are 0-based and half-open. `?` marks a column that may be NULL.",
+    ]
+    for table in tables.ALL.values():
+        rows = [[f"`{c.name}`", c.type + "?" * c.nullable, c.meaning] for c in table.own_columns]
+        parts += [f"## {table.name}", table.meaning]
+        parts.append(markdown_table(["Column", "Type", "Meaning"], rows))
+    checks = [[f"`{name}`", meaning] for name, meaning in DESCRIPTIONS.items()]
+    parts += ["## Checks", "A step that fails one publishes nothing, and nothing after it runs."]
+    return "\n\n".join([*parts, markdown_table(["Check", "What holds"], checks)]) + "\n"
+
+
+PAGES = {"study-file.md": study_page, "tables.md": tables_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        Path(__file__).with_name(name).write_text(page(), encoding="utf-8")
