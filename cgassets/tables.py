@@ -52,7 +52,7 @@ def optional(*columns: Column, volatile: bool = False) -> list[Column]:
     return [replace(column, nullable=True, volatile=volatile) for column in columns]
 
 
-GENE = text("gene_id", "ncbigene:<id>, else ensembl:<id>, the user's own id or symbol:<SYMBOL>.")
+GENE = text("gene_id", "ncbigene:ID, else ensembl:ID, else the user's own id, else symbol:SYMBOL.")
 SYMBOL = Column("symbol", "VARCHAR", "The symbol shown for the gene.", nullable=True)
 LABEL = text("label", "The gene's class.")
 MODEL = text("model", "The model's name.")

@@ -29,7 +29,7 @@ SECTIONS = {
 
 def markdown_table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(line).replace("<", "&lt;") + " |" for line in lines)
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
 def default_of(field):
@@ -39,7 +39,11 @@ def default_of(field):
 
 
 def study_page():
-    parts = [NOTE, "# The study file", "Defaults are the paper's values. An unknown key is an error."]
+    parts = [
+        NOTE,
+        "# The study file",
+        "Defaults are the paper's. An unknown key is an error.",
+    ]
     for title, section in SECTIONS.items():
         fields = {name: f for name, f in section.model_fields.items() if f.description}
         parts += [f"## {title}", *([fields.pop("kind").description] if "kind" in fields else [])]
@@ -53,7 +57,7 @@ def tables_page():
         NOTE,
         "# Tables and checks",
         "Each table is a DuckDB view over the Parquet files in `tables/<name>/`, and also has a "
-        "`study` column. Coordinates are 0-based and half-open. `?` marks a column that may be NULL.",
+        "`study` column. Coordinates are 0-based and half-open. A column with `?` may be NULL.",
     ]
     for table in tables.ALL.values():
         rows = [[f"`{c.name}`", c.type + "?" * c.nullable, c.meaning] for c in table.own_columns]

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from cgassets.defs.metadata import asset_key, definition_metadata, result_metadata
 from cgassets.defs.partitions import fold_of, fold_partitions
+from cgassets.defs.warehouse import Warehouse
 from cgassets.errors import CheckFailed, InputError
 from cgassets.files import json_sha256
 from cgassets.graph import CODE_VERSIONS, Step, steps_of
@@ -16,21 +16,10 @@ from cgassets.invariants import DESCRIPTIONS
 from cgassets.progress import Progress, Ticker
 from cgassets.steps.runner import FUNCTIONS, run_task
 from cgassets.store.database import write_views
-from cgassets.store.home import Home
 from cgassets.study import Fold, Study
 from cgassets.study.study import identifier
 
 Watch = Callable[[Step, Fold | None], Progress]
-
-
-class Warehouse(dg.ConfigurableResource["Warehouse"]):
-    """The folder that holds the Parquet files and the DuckDB views."""
-
-    root: str
-
-    @property
-    def home(self) -> Home:
-        return Home(Path(self.root))
 
 
 def study_assets(study: Study, watch: Watch | None = None) -> dict[str, dg.AssetsDefinition]:

@@ -1,6 +1,8 @@
 # Written once by cgassets; edit it freely.
 telemetry:
   enabled: false
+nux:
+  enabled: false
 concurrency:
   runs:
     max_concurrent_runs: 2

@@ -4,7 +4,8 @@ import logging
 
 import dagster as dg
 
-from cgassets.defs.assets import Warehouse, study_assets
+from cgassets.defs.assets import study_assets
+from cgassets.defs.warehouse import Warehouse
 from cgassets.store.home import Home
 from cgassets.studies import install_built_in
 

@@ -33,7 +33,7 @@ def definition_metadata(study: Study, step: Step) -> dict[str, Any]:
         for column in table.own_columns
     }
     return {
-        "dagster/table_name": table.name,
+        "view": table.name,
         "dagster/column_schema": dg.TableSchema(columns),
         "dagster/column_lineage": dg.TableColumnLineage(
             {k: deps for k, deps in lineage.items() if deps}

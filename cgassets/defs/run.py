@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import dagster as dg
 
-from cgassets.defs.assets import Warehouse, Watch, study_assets
-from cgassets.defs.event_log import KeptOpenEventLog
-from cgassets.defs.instance import instance_folder
+from cgassets.defs.assets import Watch, study_assets
+from cgassets.defs.instance import open_instance
 from cgassets.defs.partitions import partition_key
+from cgassets.defs.warehouse import Warehouse
 from cgassets.errors import CheckFailed, InputError
 from cgassets.store.home import Home
 from cgassets.store.planner import Task, make_plan
@@ -51,7 +51,7 @@ def run_study(home: Home, study: Study, models: Collection[str], watch: Watch) -
                     )
 
     faults = []
-    with _open_instance(home) as instance:
+    with open_instance(home) as instance:
         materialize(None)
         for model in models:
             try:
@@ -62,20 +62,6 @@ def run_study(home: Home, study: Study, models: Collection[str], watch: Watch) -
                 faults.append(InputError(f"The model {model} did not run. {fault}"))
         materialize(":results")
     return faults
-
-
-def _open_instance(home: Home) -> dg.DagsterInstance:
-    folder, overrides = instance_folder(home), {}
-    own_storage = {"storage", "event_log_storage"} & set(
-        dg.config_from_files([str(folder / "dagster.yaml")])
-    )
-    if not own_storage:
-        overrides["event_log_storage"] = {
-            "module": KeptOpenEventLog.__module__,
-            "class": KeptOpenEventLog.__name__,
-            "config": {"base_dir": str(folder / "history" / "runs")},
-        }
-    return dg.DagsterInstance.local_temp(str(folder), overrides)
 
 
 def _raise_failure(result: dg.ExecuteInProcessResult) -> None:

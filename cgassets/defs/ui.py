@@ -4,12 +4,11 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from cgassets.defs.instance import instance_folder
+from cgassets.defs.instance import instance_folder, open_instance
 from cgassets.errors import InputError
 from cgassets.store.home import Home
 
@@ -27,12 +26,7 @@ def serve(home: Home, host: str, port: int) -> int:
         ) from error
     folder = instance_folder(home)
     environment = os.environ | {"CGASSETS_HOME": str(home.root), "DAGSTER_HOME": str(folder)}
-    # Both would create the instance's databases at once, and one would fail.
-    subprocess.run(
-        [sys.executable, "-c", "import dagster; dagster.DagsterInstance.get()"],
-        env=environment,
-        check=True,
-    )
+    open_instance(home).dispose()  # else both would create its databases at once
     scripts = Path(sysconfig.get_path("scripts"))
     commands: list[tuple[Path | str, ...]] = [
         (scripts / "dagster-webserver", "--host", host, "--port", str(port)),

@@ -9,8 +9,9 @@ from pathlib import Path
 import dagster as dg
 import requests
 
-from cgassets.defs.assets import Warehouse, study_assets
+from cgassets.defs.assets import study_assets
 from cgassets.defs.definitions import definitions
+from cgassets.defs.warehouse import Warehouse
 
 
 def test_a_run_leaves_history_metadata_and_checks_that_stock_dagster_reads(project):
@@ -86,3 +87,21 @@ def test_the_ui_serves_the_studies_and_ctrl_c_stops_everything(project):
     for folder in Path("/proc").glob("[0-9]*/cwd"):
         with suppress(OSError):
             assert folder.readlink() != project.home.root / "dagster"
+
+
+def test_a_run_killed_while_it_holds_the_gpu_slot_does_not_block_the_next(project):
+    project.with_encoders("finetuned", epochs=4).compute(until="tokens.finetuned")
+    command = [sys.executable, "-m", "cgassets", "run", project.path]
+    with subprocess.Popen(command) as killed:
+        while not (finished := list(project.home.root.glob("checkpoints/**/inner_0.json"))):
+            assert killed.poll() is None
+            time.sleep(0.02)
+        killed.kill()
+    first_fit = finished[0].stat().st_mtime_ns
+
+    subprocess.run(command, check=True, timeout=200)
+    assert finished[0].stat().st_mtime_ns == first_fit
+    assert project.plan().pending_models == []
+    with dg.DagsterInstance.from_config(str(project.home.root / "dagster")) as instance:
+        statuses = [run.status.value for run in instance.get_runs()]
+    assert set(statuses) == {"SUCCESS", "FAILURE"}

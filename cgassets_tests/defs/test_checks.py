@@ -4,8 +4,9 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from cgassets.defs.assets import Warehouse, study_assets
+from cgassets.defs.assets import study_assets
 from cgassets.defs.partitions import partition_key
+from cgassets.defs.warehouse import Warehouse
 from cgassets.encoders.classifier import Classifier
 from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network
