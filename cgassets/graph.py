@@ -163,8 +163,6 @@ def _model(study: Study, name: str, model: Model) -> Iterator[Step]:
     checks: tuple[str, ...] = (*SPLIT_CHECKS, "one_prediction_per_gene")
     if isinstance(model, EncoderModel):
         origin = _fields(model, "encoder", "revision")
-        if isinstance(model.encoder, Path):
-            origin["encoder"] = {file.name: file for file in encoder_files(model.encoder)}
         yield Step((tables.CHECKPOINTS,), "encoders", settings=origin, model=name)
         checkpoint = _from(tables.CHECKPOINTS, model=name)
         yield Step(

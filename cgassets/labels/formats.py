@@ -55,7 +55,10 @@ def _record(
 ) -> Record:
     record = Record(row, role, needs_id=needs_id)
     for value in ids:
-        record.identify(value)
+        if names.DATE.fullmatch(value) and not value.isdigit():  # a symbol among the ids
+            symbol = symbol or value
+        else:
+            record.identify(value)
     record.name(symbol)
     return record
 

@@ -116,8 +116,9 @@ def read_annotation(path: Path) -> Annotation:
                     if line.startswith("##FASTA"):
                         break
                     if line.startswith("##sequence-region"):
-                        _, name, _, length = line.split()
-                        annotation.lengths[chromosome(name)] = int(length)
+                        _, name, first, last = line.split()
+                        if first == "1":  # Ensembl has given only the part of Y that X lacks
+                            annotation.lengths[chromosome(name)] = int(last)
                 elif not line.isspace():
                     cells = line.split("\t", 8)
                     if len(cells) < 9 or cells[2] in WANTED:

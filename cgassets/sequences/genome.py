@@ -1,5 +1,6 @@
 """The reference of an annotation and a genome FASTA."""
 
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
@@ -106,7 +107,10 @@ def read_chromosomes(path: Path, wanted: set[str]) -> Iterator[tuple[str, bytear
     name, bases, waiting = "", bytearray(), set(wanted)
     with opened(path) as file:
         while waiting and (block := file.read(BLOCK_BYTES) + file.readline(LONGEST_CHROMOSOME)):
-            for position, part in enumerate(block.split(b">") if b">" in block else [block]):
+            parts = (
+                (b"\n" + block.removeprefix(BOM_UTF8)).split(b"\n>") if b">" in block else [block]
+            )
+            for position, part in enumerate(parts):
                 lines = part
                 if position:
                     if name in waiting:

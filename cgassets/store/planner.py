@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cgassets.files import file_sha256, json_sha256, stamp, write_text
-from cgassets.graph import CODE_VERSIONS, Step, steps_of
+from cgassets.graph import CODE_VERSIONS, Step, encoder_files, steps_of
 from cgassets.store.home import Home
 from cgassets.store.receipts import Artifact, Receipt, Source, read_receipt, receipt_path
 from cgassets.study import Fold, Study
@@ -93,7 +93,7 @@ def refresh(home: Home, study: Study) -> Plan:
 
 
 def local_files(settings: Any, place: str = "") -> Iterator[tuple[str, Path]]:
-    """The user's files among a step's settings, each with the setting that names it."""
+    """The user's files and folders among a step's settings, each with the setting that names it."""
     if isinstance(settings, Path):
         yield place, settings
     elif isinstance(settings, dict | list):
@@ -121,10 +121,14 @@ def _sources(step: Step, receipt: Receipt | None) -> Iterator[tuple[str, Source]
     that a home copied to another machine keeps its results."""
     known = receipt.sources if receipt else {}
     for place, path in local_files(step.settings):
-        if path.is_file() and not (place in known and known[place].stamp == stamp(path)):
-            yield place, Source(stamp=stamp(path), sha256=file_sha256(path))
-        elif place in known:
+        files = encoder_files(path) if path.is_dir() else [path] * path.is_file()
+        stamps = " ".join(map(stamp, files))
+        if place in known and (not files or known[place].stamp == stamps):
             yield place, known[place]
+        elif files:
+            hashes = {file.name: file_sha256(file) for file in files}
+            sha256 = json_sha256(hashes) if path.is_dir() else hashes[path.name]
+            yield place, Source(stamp=stamps, sha256=sha256)
 
 
 def _fingerprint(task: Task, sources: dict[str, Source]) -> str:

@@ -13,7 +13,7 @@ from cgassets.graph import Step
 from cgassets.progress import Progress, Ticker, share_of
 from cgassets.store.database import connect
 from cgassets.store.home import Home
-from cgassets.store.planner import Plan, local_files, make_plan
+from cgassets.store.planner import Plan, Task, local_files, make_plan
 from cgassets.studies import find_study
 from cgassets.study import Fold, Study
 from cgassets.terminal.status import refresh_all
@@ -33,10 +33,11 @@ def run_and_show(home: Home, name: str, only: list[str]) -> None:
     if study.notice:
         print(study.notice.strip(), end="\n\n", file=sys.stderr)
     plan, faults = refresh_all(home)[study.name], []
-    _require_files(plan)
     models = [model for model in study.models if model in only or not only]
     skipped = study.models.keys() - models
-    if all(task.status == "current" for task in plan.tasks if task.step.model not in skipped):
+    tasks = [task for task in plan.tasks if task.step.model not in skipped]
+    _require_files(tasks)
+    if all(task.status == "current" for task in tasks):
         print(f"{study.name} is up to date; nothing to do.")
     else:
         from cgassets.defs.run import run_study
@@ -48,14 +49,12 @@ def run_and_show(home: Home, name: str, only: list[str]) -> None:
         raise InputError("\n".join(map(str, faults)))
 
 
-def _require_files(plan: Plan) -> None:
+def _require_files(tasks: list[Task]) -> None:
     """At once, rather than after the steps that do not need them."""
-    for task, *_ in plan.by_step.values():
+    for task in tasks:
         for _, path in local_files(task.step.settings):
-            if not path.is_file():
-                raise InputError(
-                    f"{path}: no such file, which {plan.study.name} needs for {task.step.kind}."
-                )
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder. The step {task.id} needs it.")
 
 
 class _Watcher(bars.Progress):

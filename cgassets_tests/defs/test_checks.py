@@ -1,5 +1,7 @@
 """Each check gets its fault planted in the code that it guards."""
 
+from dataclasses import replace
+
 import dagster as dg
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ from cgassets.encoders.weights import Weights
 from cgassets.invariants import DESCRIPTIONS
 from cgassets.sequences import quality
 from cgassets.steps import finetuning, folds, labels, sequences
+from cgassets.steps.job import Job
 
 
 def spoil(owner, name, change):
@@ -66,14 +69,15 @@ def widen_the_windows(project, monkeypatch):
     project.with_encoders("finetuned", window=1000)
 
 
-def lose_a_prediction(project, monkeypatch):
-    original = folds.invariants.one_prediction_per_gene
-    monkeypatch.setattr(
-        folds.invariants,
-        "one_prediction_per_gene",
-        lambda found, tested: original(found[1:], tested),
-    )
+def change_read_predictions(change):
+    return spoil(Job, "read", lambda table: change(table) if "predicted" in table else table)
 
+
+give_no_probability = spoil(
+    folds,
+    "evaluate_fold",
+    lambda outcome: replace(outcome, probabilities=outcome.probabilities - 1),
+)
 
 TUNED = "fold_predictions.finetuned"
 FAULTS = [
@@ -91,7 +95,9 @@ FAULTS = [
     ("components_disjoint", "splits", move_a_relative("train")),
     ("both_classes", "splits", spoil(folds, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
     ("both_classes", "splits", spoil(folds, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
-    ("one_prediction_per_gene", "fold_predictions.kmer3", lose_a_prediction),
+    ("one_prediction_per_gene", "fold_predictions.kmer3", give_no_probability),
+    ("one_prediction_per_gene", "summary", change_read_predictions(lambda rows: rows[1:])),
+    ("one_prediction_per_gene", "summary", change_read_predictions(lambda rows: pd.concat([rows, rows[:1]]))),
     ("no_unknown_tokens", "tokens.finetuned", lower_case_the_tokenizer),
     ("token_identities", "tokens.finetuned", change_ids(lambda ids: ids[::-1])),
     ("encoded_length", "tokens.finetuned", change_ids(lambda ids: ids[:-1])),
@@ -147,7 +153,7 @@ def test_a_failed_check_publishes_nothing_and_stops_all_downstream(
 
 
 def test_a_failed_fold_ends_the_command_before_the_summary(project, monkeypatch):
-    lose_a_prediction(project, monkeypatch)
+    give_no_probability(project, monkeypatch)
     _, error = project.run()
     assert "The check one_prediction_per_gene failed" in error
     assert project.plan().task("summary").status == "missing"

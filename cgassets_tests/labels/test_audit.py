@@ -139,6 +139,11 @@ def test_a_symbol_turned_into_a_date_joins_by_its_id_or_is_set_aside(tmp_path, d
     assert "date" in aside.reason
 
 
+def test_a_date_in_the_id_column_names_no_gene_either(tmp_path):
+    cohort = cohort_of(tmp_path, table="gene_id,label\n1-Mar,OG\n45352,OG\nBBB,TSG\n")
+    assert list(cohort["status"]) == ["eligible", "unresolved", "eligible"]
+
+
 def test_every_raw_row_is_kept(tmp_path):
     (tmp_path / "l.csv").write_text('symbol,label,why\nA,OG,"x, y"\n\nA,OG,again\nB,TSG,\n')
     records, _ = read(table=tmp_path / "l.csv")

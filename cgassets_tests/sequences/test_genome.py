@@ -68,7 +68,9 @@ def test_each_dialect_gives_the_genes_that_were_planted(annotated, dialect, monk
         textwrap.fill(line, 60)
         for line in (annotated.folder / "genome.fa").read_text().lower().split()
     ]
-    saved = "\r\n".join(wrapped).replace(">x", ">X").replace(">", ">chr")
+    saved = (
+        "\r\n".join(wrapped).replace(">x", ">X").replace(">", ">chr").replace("chr1", "chr1 5->3")
+    )
     (annotated.folder / "genome.fa").write_bytes(gzip.compress(saved.encode()))
     annotated.compute(until="cds")
     found = {

@@ -78,9 +78,12 @@ def test_the_identity_follows_the_results_not_the_place(project, tmp_path):
 
 
 def test_results_outlast_their_inputs_and_a_newer_format_is_refused(project):
-    project.compute()
+    project.with_encoders("frozen").compute()
+    project.append("encoder/config.json", "\n")
+    assert "checkpoints.frozen" in project.compute()
     (project.folder / "cds.fasta").unlink()
-    assert not project.sql("SELECT * FROM summary").empty
+    shutil.rmtree(project.folder / "encoder")
+    assert not project.sql("SELECT * FROM summary WHERE model = 'frozen'").empty
     receipt = project.home.root / "receipts/mine/cds.json"
     receipt.write_text(json.dumps({"format": 2}))
     with pytest.raises(InputError, match=r"cds\.json: stored in format 2"):
