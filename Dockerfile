@@ -2,6 +2,8 @@
 # docker run --init -p 127.0.0.1:3000:3000 -v cgassets:/data cgassets
 FROM python:3.11-slim-bookworm
 
+# Debian replaces a package when it mends it, so a pinned version would soon be gone.
+# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends mmseqs2 \
     && rm -rf /var/lib/apt/lists/* \
@@ -13,7 +15,7 @@ COPY pyproject.toml requirements.lock README.md ./
 COPY cgassets cgassets
 RUN pip install --no-cache-dir --constraint requirements.lock .
 
-USER cgassets
+USER 1000
 ENV CGASSETS_HOME=/data HF_HOME=/data/huggingface
 WORKDIR /data
 VOLUME /data

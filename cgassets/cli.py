@@ -1,5 +1,6 @@
 """The `cgassets` command. Each command imports only what it needs, to start quickly."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -35,13 +36,14 @@ def run(
         list[str] | None,
         typer.Option(metavar="MODEL...", help="Run just these models. The baselines always run."),
     ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="Folds side by side, one core each.")] = 1,
 ) -> None:
     """Compute what is missing or outdated, and show the results."""
     from cgassets.terminal.running import run_and_show
 
     if context.args and not only:
         raise typer.BadParameter(f"one study at a time, but {context.args[0]} follows it")
-    run_and_show(_home(), study, [*(only or []), *context.args])
+    run_and_show(_home(), study, [*(only or []), *context.args], jobs)
 
 
 @app.command()
@@ -78,6 +80,26 @@ def ui(
 
 
 @app.command()
+def verify(study: Annotated[str, typer.Argument(help=STUDY_HELP)]) -> None:
+    """Re-check a finished study from its files: hashes, folds, selections and statistics."""
+    from cgassets.terminal.verifying import verify_and_show
+
+    verify_and_show(_home(), study)
+
+
+@app.command()
+def clean(
+    study: Annotated[str, typer.Argument(help="A study's name or file.")],
+    everything: Annotated[bool, typer.Option("--all", help="Its results too.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a study's fine-tuned weights, or all its results, after saying what will go."""
+    from cgassets.terminal.cleaning import clean_study
+
+    clean_study(_home(), study, everything=everything, ask=not yes)
+
+
+@app.command()
 def init(name: Annotated[str, typer.Argument(help="The new study's name.")]) -> None:
     """Write a commented study file, NAME.toml, to start from."""
     from cgassets.studies import write_template
@@ -87,6 +109,7 @@ def init(name: Annotated[str, typer.Argument(help="The new study's name.")]) -> 
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped too
     try:
         app(prog_name="cgassets")
     except (InputError, OSError) as error:

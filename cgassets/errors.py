@@ -9,5 +9,8 @@ class CheckFailed(InputError):
     """An invariant does not hold, so nothing is published."""
 
     def __init__(self, check: str, problem: str) -> None:
-        super().__init__(problem)
-        self.check = check
+        super().__init__(check, problem)  # both, so that it can cross between processes
+        self.check, self.problem = check, problem
+
+    def __str__(self) -> str:
+        return self.problem

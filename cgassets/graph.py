@@ -144,7 +144,7 @@ def _splits(study: Study) -> Iterator[Step]:
         )
     else:
         evidence = _from(tables.ALIGNMENTS, tables.PROTEINS)
-        search = _fields(homology, "aligner", "max_evalue", "min_coverage")
+        search = _fields(homology, "aligner", "prefilter", "max_evalue", "min_coverage")
         search["lowest_identity"] = homology.lowest_identity
         yield Step((tables.ALIGNMENTS, tables.FLAGS), "homology", _from(tables.PROTEINS), search)
         yield Step(graph, "homology", evidence, rule)

@@ -12,6 +12,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+def pytest_collection_modifyitems(items):
+    """The test that waits on the daemon's clock starts first, so that others fill its pauses."""
+    items.sort(key=lambda item: item.path.name != "test_ui.py")
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():

@@ -4,10 +4,11 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
-from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+from cgassets.statistics.reference import scikit_learn_metrics
 
 STRENGTHS = (0.01, 0.1, 1)
 
@@ -52,32 +53,6 @@ def nested_fold(train, labels, inner_fold, test):
     return c, threshold, liblinear(c, train, labels, test)
 
 
-def all_metrics(labels, predicted, probability, fold):
-    by_fold = [
-        metrics.balanced_accuracy_score(labels[fold == f], predicted[fold == f])
-        for f in np.unique(fold)
-    ]
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        labels, predicted, zero_division=0
-    )
-    return {
-        "mean_fold_balanced_accuracy": np.mean(by_fold),
-        "fold_sd": np.std(by_fold, ddof=1),
-        "accuracy": metrics.accuracy_score(labels, predicted),
-        "balanced_accuracy": recall.mean(),
-        "auroc": metrics.roc_auc_score(labels, probability),
-        "average_precision_positive": metrics.average_precision_score(labels, probability),
-        "average_precision_negative": metrics.average_precision_score(~labels, 1 - probability),
-        "mcc": metrics.matthews_corrcoef(labels, predicted),
-        "macro_f1": f1.mean(),
-        "precision_positive": precision[1],
-        "recall_positive": recall[1],
-        "precision_negative": precision[0],
-        "recall_negative": recall[0],
-        "brier": metrics.brier_score_loss(labels, probability),
-    }
-
-
 def bootstrap(rows, units, draws):
     """One model's metrics on each resample. `rows` are its predictions in one setting."""
     rows = rows.sort_values("gene_id")
@@ -90,6 +65,8 @@ def bootstrap(rows, units, draws):
         drawn = np.repeat(np.arange(len(rows)), counts[unit])
         if len(np.unique(2 * fold[drawn] + labels[drawn])) == 2 * len(np.unique(fold)):
             found.append(
-                all_metrics(labels[drawn], predicted[drawn], probability[drawn], fold[drawn])
+                scikit_learn_metrics(
+                    labels[drawn], predicted[drawn], probability[drawn], fold[drawn]
+                )
             )
     return found

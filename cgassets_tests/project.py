@@ -1,9 +1,11 @@
 """A small made-up study in a home of its own, and ways to run and query it."""
 
 import json
+import socket
 import sys
+import time
 
-from cgassets import cli, tables
+from cgassets import cli
 from cgassets.progress import silent
 from cgassets.steps.runner import run_task
 from cgassets.store.database import connect
@@ -86,8 +88,20 @@ class Project:
 
     def sql(self, query):
         refresh(self.home, self.home.register(self.path))
-        with connect(self.home, tables.ALL.values()) as connection:
+        with connect(self.home) as connection:
             return connection.sql(query).df()
+
+    def predictions(self):
+        return self.values(
+            f"FROM fold_predictions WHERE study = '{self.settings['name']}' ORDER BY ALL"
+        )
+
+    def clean_predictions(self):
+        """Those of an undisturbed run, in another home."""
+        own, self.home = self.home, Home(self.folder / "clean")
+        self.compute()
+        found, self.home = self.predictions(), own
+        return found
 
     def values(self, query):
         return self.sql(query).to_numpy().tolist()
@@ -104,3 +118,16 @@ class Project:
 
     def run(self, *arguments):
         return self.cli("run", self.path, *arguments)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.5)
+    return found

@@ -92,3 +92,25 @@ def test_long_work_reports_the_time_remaining(monkeypatch):
     for fraction in (0.5, 0.51, 0.6):  # resumed halfway
         ticker(fraction)
     assert lines == ["fit: 60.0% done, about 0:04:00 left"]
+
+
+def test_clean_says_what_will_go_asks_and_spares_other_studies(project, monkeypatch):
+    project.configure(name="mine-too").compute()
+    project.path = project.folder / "other.toml"
+    project.with_encoders("finetuned").configure(name="mine").compute()
+
+    def weights():
+        return list(project.home.root.rglob("refit.safetensors"))
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert "fine-tuned weights and unfinished fits: 8 files" in project.cli("clean", "mine")[0]
+    with project.home.lock("mine.summary.all"):
+        assert "mine is running" in project.cli("clean", "mine", "--yes")[1]
+    assert len(weights()) == 2
+
+    assert project.cli("clean", "mine", "--yes")[1] is None
+    assert (weights(), project.compute()) == ([], set())
+    assert project.cli("clean", "mine", "--all", "--yes")[1] is None
+    assert project.values("SELECT DISTINCT study FROM summary") == [["mine-too"]]
+    assert not list(project.home.tables.glob("*/mine.*"))
+    assert "holds nothing" in project.cli("clean", "../tables", "--all", "--yes")[1]

@@ -79,6 +79,6 @@ def test_a_step_whose_output_changes_has_a_new_code_version(project):
         GOLDEN.write_text(json.dumps(found, indent=1) + "\n")
         pytest.fail("wrote golden.json; review it and commit it")
     for step, expected in json.loads(GOLDEN.read_text()).items():
-        assert found[step] == pytest.approx(expected, rel=1e-3), (
-            f"{step} changed: raise its version"
-        )
+        advice = f"{step} changed: raise its version"
+        assert found[step].pop("exact") == expected.pop("exact"), advice
+        assert found[step] == pytest.approx(expected, rel=1e-3), advice

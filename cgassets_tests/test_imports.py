@@ -11,7 +11,7 @@ PACKAGE = Path(cgassets.__file__).parent
 # A module may import only from its own part or those before it.
 ORDER = """
     __init__ errors progress files downloads sheets study tables graph labels sequences homology
-    splits invariants models encoders statistics store studies steps defs terminal cli __main__
+    splits invariants models encoders statistics verification store studies steps defs terminal cli __main__
 """
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cgassets.errors import InputError
+from cgassets.statistics.reference import scikit_learn_metrics
 from cgassets_tests import plain
 
 
@@ -76,7 +77,7 @@ def test_real_genes_match_plain_scikit_learn(project, shared):
             rows["probability"],
             rows["fold"],
         )
-        for metric, expected in plain.all_metrics(*map(np.asarray, columns)).items():
+        for metric, expected in scikit_learn_metrics(*map(np.asarray, columns)).items():
             assert estimates[model, setting, metric] == pytest.approx(expected, abs=1e-12)
 
 

@@ -30,6 +30,9 @@ def load(tmp_path, text):
         (BASE + '[models.x]\nkind = "kmer"\nk = 4\ninput = "protein"\n', "at most 3 for proteins"),
         (BASE.replace("mine", "../x"), "line 1: name: String should match"),
         (BASE.replace('cds = "c.fa"', ""), "line 4: reference: needs cds, protein or both"),
+        ('schedule = "61 * * * *"\n' + BASE, "line 1: schedule: not a cron expression"),
+        (BASE + "[homology]\nprefilter = true\n", 'needs aligner = "mmseqs2"'),
+        (BASE + '[slurm]\npartition = "a\\nb"\n', "line 8: slurm.partition: String should match"),
         (BASE + "oops\n", r"not valid TOML.*line 7"),
     ],
 )

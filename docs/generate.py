@@ -5,7 +5,8 @@ from pathlib import Path
 
 from cgassets import tables
 from cgassets.invariants import DESCRIPTIONS
-from cgassets.study import Study, models, protocol, sources
+from cgassets.store.questions import QUESTIONS
+from cgassets.study import Study, models, operation, protocol, sources
 
 NOTE = "<!-- Written by `make docs`; change the code, not this page. -->"
 SECTIONS = {
@@ -21,6 +22,7 @@ SECTIONS = {
     "`[splits]`": protocol.Splits,
     "`[logistic]`": protocol.Logistic,
     "`[bootstrap]`": protocol.Bootstrap,
+    "`[slurm]`": operation.Slurm,
     '`[models.NAME]`, `kind = "kmer"`': models.Kmer,
     '`[models.NAME]`, `kind = "frozen"`': models.Frozen,
     '`[models.NAME]`, `kind = "finetuned"`': models.Finetuned,
@@ -56,10 +58,11 @@ def tables_page():
     parts = [
         NOTE,
         "# Tables and checks",
-        "Each table is a DuckDB view over the Parquet files in `tables/<name>/`, and also has a "
+        "The first four are ready answers. Each other is a DuckDB view over the Parquet files in "
+        "`tables/<name>/`. All also have a "
         "`study` column. Coordinates are 0-based and half-open. A column with `?` may be NULL.",
     ]
-    for table in tables.ALL.values():
+    for table in (*QUESTIONS, *tables.ALL.values()):
         rows = [[f"`{c.name}`", c.type + "?" * c.nullable, c.meaning] for c in table.own_columns]
         parts += [f"## {table.name}", table.meaning]
         parts.append(markdown_table(["Column", "Type", "Meaning"], rows))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import dagster as dg
@@ -14,7 +15,8 @@ from cgassets.files import json_sha256
 from cgassets.graph import CODE_VERSIONS, Step, steps_of
 from cgassets.invariants import DESCRIPTIONS
 from cgassets.progress import Progress, Ticker
-from cgassets.steps.runner import FUNCTIONS, run_task
+from cgassets.steps.runner import FUNCTIONS
+from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.database import write_views
 from cgassets.study import Fold, Study
 from cgassets.study.study import identifier
@@ -22,15 +24,19 @@ from cgassets.study.study import identifier
 Watch = Callable[[Step, Fold | None], Progress]
 
 
-def study_assets(study: Study, watch: Watch | None = None) -> dict[str, dg.AssetsDefinition]:
-    """By step name. Progress goes to `watch`, or else to the run's log."""
+def study_assets(
+    study: Study, watch: Watch | None = None, workers: Workers | None = None
+) -> dict[str, dg.AssetsDefinition]:
+    """By step name. Without `watch` and `workers`, each step logs its progress and has its own."""
     with warnings.catch_warnings():
         # Without partitions on the checks, a passing fold would hide one that failed.
         warnings.filterwarnings("ignore", "Specifying a partitions_def", dg.PreviewWarning)
-        return {name: _asset(study, step, watch) for name, step in steps_of(study).items()}
+        return {name: _asset(study, step, watch, workers) for name, step in steps_of(study).items()}
 
 
-def _asset(study: Study, step: Step, watch: Watch | None) -> dg.AssetsDefinition:
+def _asset(
+    study: Study, step: Step, watch: Watch | None, workers: Workers | None
+) -> dg.AssetsDefinition:
     key = asset_key(study, step.name)
     partitions = fold_partitions(study) if step.per_fold else None
 
@@ -43,7 +49,7 @@ def _asset(study: Study, step: Step, watch: Watch | None) -> dg.AssetsDefinition
         code_version=str(CODE_VERSIONS[step.kind]),
         metadata=definition_metadata(study, step),
         partitions_def=partitions,
-        pool="gpu" if step.uses_accelerator else None,
+        pool="gpu" if step.uses_accelerator and not study.slurm else None,
         check_specs=[
             dg.AssetCheckSpec(
                 name,
@@ -59,7 +65,8 @@ def _asset(study: Study, step: Step, watch: Watch | None) -> dg.AssetsDefinition
         fold = fold_of(study, context.partition_key) if partitions else None
         progress = watch(step, fold) if watch else Ticker(step.name, context.log.info)
         try:
-            task = run_task(warehouse.home, study, step.name, fold, progress)
+            with nullcontext(workers) if workers else workers_for(warehouse.home, study) as own:
+                task = own.finish(step, fold, progress)
         except (InputError, OSError) as error:
             # A blocking check alone does not stop a backfill; a failed step does.
             if isinstance(error, CheckFailed):

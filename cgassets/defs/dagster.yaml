@@ -5,7 +5,7 @@ nux:
   enabled: false
 concurrency:
   runs:
-    max_concurrent_runs: 2
+    max_concurrent_runs: 5  # folds side by side in a backfill, here or on Slurm
   pools:
     default_limit: 1  # of the pool "gpu": one encoder on the device at a time
 run_monitoring:

@@ -5,6 +5,8 @@ import logging
 import dagster as dg
 
 from cgassets.defs.assets import study_assets
+from cgassets.defs.jobs import study_job
+from cgassets.defs.schedules import study_schedule
 from cgassets.defs.warehouse import Warehouse
 from cgassets.store.home import Home
 from cgassets.studies import install_built_in
@@ -19,6 +21,8 @@ def definitions() -> dg.Definitions:
         logging.getLogger(__name__).warning("A study is left out. %s", fault)
     return dg.Definitions(
         assets=[asset for study in studies.values() for asset in study_assets(study).values()],
+        jobs=[study_job(study) for study in studies.values()],
+        schedules=[study_schedule(home, study) for study in studies.values()],
         resources={"warehouse": Warehouse(root=str(home.root))},
         # Starting a process per step takes longer than most steps.
         executor=dg.in_process_executor,

@@ -1,14 +1,18 @@
 """What the UI shows of a step: schema and lineage up front, and each result's size and preview."""
 
+import base64
 from typing import Any
 
 import dagster as dg
+import pandas as pd
 
 from cgassets.graph import Step
+from cgassets.statistics.metrics import PRIMARY
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.store.planner import Task
 from cgassets.study import Study
+from cgassets.tables import SUMMARY
 
 PREVIEW_ROWS = 5
 PREVIEW_WIDTH = 60
@@ -57,5 +61,21 @@ def result_metadata(home: Home, study: Study, task: Task) -> dict[str, Any]:
         "preview": dg.MetadataValue.table(preview),
         **{f"rows in {table.name}": task.artifact(table).rows for table in others},
         **task.published.notes,
+        **(_results(study, parquet.read([home.tables / artifact.file])) if main is SUMMARY else {}),
         **({"data": "synthetic"} if study.synthetic else {}),
+    }
+
+
+def _results(study: Study, summary: pd.DataFrame) -> dict[str, Any]:
+    """The paper's Table 2 and Figure 2."""
+    from cgassets.statistics.plot import interval_plot
+
+    scores = summary[summary["metric"] == PRIMARY]
+    rows = scores[["model", "setting", "estimate", "low", "high"]].round(4).to_dict("records")
+    picture = base64.b64encode(interval_plot(scores, study.name + " (synthetic)" * study.synthetic))
+    return {
+        "balanced accuracy": dg.MetadataValue.table([dg.TableRecord(row) for row in rows]),
+        "plot": dg.MetadataValue.md(
+            f"![Balanced accuracy](data:image/png;base64,{picture.decode()})"
+        ),
     }

@@ -26,7 +26,8 @@ def serve(home: Home, host: str, port: int) -> int:
         ) from error
     folder = instance_folder(home)
     environment = os.environ | {"CGASSETS_HOME": str(home.root), "DAGSTER_HOME": str(folder)}
-    open_instance(home).dispose()  # else both would create its databases at once
+    with open_instance(home):
+        pass  # killed runs are closed now, and hold no place in the queue
     scripts = Path(sysconfig.get_path("scripts"))
     commands: list[tuple[Path | str, ...]] = [
         (scripts / "dagster-webserver", "--host", host, "--port", str(port)),
@@ -36,8 +37,7 @@ def serve(home: Home, host: str, port: int) -> int:
         subprocess.Popen([*command, *LOCATION], env=environment, cwd=folder, start_new_session=True)
         for command in commands
     ]
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         return os.waitstatus_to_exitcode(os.wait()[1])
     except KeyboardInterrupt:

@@ -1,8 +1,6 @@
 """The paper's fine-tuning protocol, as a learner for the nested loop."""
 
 import json
-import math
-import statistics
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -14,7 +12,8 @@ from cgassets.encoders.batches import Gene, token_count
 from cgassets.encoders.classifier import Classifier, Step
 from cgassets.encoders.device import repeatable
 from cgassets.files import json_sha256, write_text
-from cgassets.models.learner import Choice, Fit, Learner, Request, Scores, process_peak_memory
+from cgassets.models.decision import Choice, Scores, median_of_best
+from cgassets.models.learner import Fit, Learner, Request, process_peak_memory
 from cgassets.progress import Progress, share_of, silent
 from cgassets.study import Fold
 from cgassets.study.models import Finetuned
@@ -30,10 +29,7 @@ class EpochLearner(Learner):
         self.candidates = [f"epochs={count}" for count in range(1, model.epochs + 1)]
 
     def choose(self, scores: Scores) -> Choice:
-        """Each inner fold's earliest best epoch; for the refit, the ceiling of their median."""
-        best = [max(self.candidates, key=fold.__getitem__) for fold in scores]
-        median = statistics.median(map(self.candidates.index, best))
-        return Choice(best, self.candidates[math.ceil(median)])
+        return median_of_best(scores)
 
     def seed(self, request: Request) -> int:
         return int(json_sha256([self.model.seed, self.fold.key, request.inner_fold])[:8], 16)

@@ -1,4 +1,4 @@
-"""MMseqs2 from PATH, aligning every pair as in the paper."""
+"""MMseqs2 from PATH, aligning every pair as in the paper, unless the study asks otherwise."""
 
 import shutil
 import subprocess
@@ -14,6 +14,7 @@ from cgassets.study.protocol import Homology
 
 FIELDS = "query,target,evalue,bits,raw,nident,alnlen,qstart,qend,qlen,tstart,tend,tlen"
 PREFILTER_TYPE = 7
+SENSITIVITY = 7.5  # its highest; the default loses 2 of the 166 edges that we can check
 # MMseqs2 scores in 16 bits and cuts an alignment short near 32,767. Its raw score is rebuilt
 # from rounded bits, so leave a margin.
 NEARLY_SATURATED = 30_000
@@ -25,7 +26,7 @@ def version() -> str:
 
 def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
     genes, sequences = proteins["gene_id"].to_numpy(), list(proteins["sequence"])
-    hits = _search(sequences, rule.max_evalue)
+    hits = _search(sequences, rule)
     table = pd.DataFrame(
         {
             "query": genes[hits["query"]],
@@ -44,7 +45,7 @@ def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
     return table.sort_values(["query", "target"], ignore_index=True)
 
 
-def _search(sequences: list[str], max_evalue: float) -> pd.DataFrame:
+def _search(sequences: list[str], rule: Homology) -> pd.DataFrame:
     """Genes go by their position, since MMseqs2 rewrites headers that it recognises."""
     with tempfile.TemporaryDirectory() as folder:
         names = ("proteins.fasta", "queries", "targets", "pairs", "aligned", "hits.tsv")
@@ -52,11 +53,15 @@ def _search(sequences: list[str], max_evalue: float) -> pd.DataFrame:
         fasta.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
         for database in (queries, targets):  # given one, it would assume each self-alignment
             _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
-        _write_all_pairs(pairs, len(sequences))
         threads = ("--threads", cpu_count())
+        if rule.prefilter:
+            limits = ("-s", SENSITIVITY, "--max-seqs", len(sequences))
+            _run("prefilter", queries, targets, pairs, *limits, *threads)
+        else:
+            _write_all_pairs(pairs, len(sequences))
         _run(
             "align", queries, targets, pairs, aligned, "--alignment-mode", 3, "-a", 1,
-            "--min-seq-id", 0, "-c", 0, "-e", max_evalue, *threads,
+            "--min-seq-id", 0, "-c", 0, "-e", rule.max_evalue, *threads,
         )  # fmt: skip
         _run("convertalis", queries, targets, aligned, result, "--format-output", FIELDS, *threads)
         types = {name: float if name == "evalue" else int for name in FIELDS.split(",")}

@@ -1,10 +1,34 @@
-"""The threshold rule. Balanced accuracies are compared exactly, so that a tie is a real tie."""
+"""Selection and threshold. Balanced accuracies are compared exactly, so that ties are real."""
 
+import math
+import statistics
+from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cgassets.models.learner import Floats, Labels
+Floats = NDArray[np.float64]
+Labels = NDArray[np.bool_]  # True is the positive class
+Scores = Sequence[dict[str, Fraction]]  # by inner fold, then by candidate, the simplest first
+
+
+class Choice(NamedTuple):
+    inner: list[str]  # the candidate whose predictions each inner fold supplies
+    refit: str
+
+
+def best_on_average(scores: Scores) -> Choice:
+    """The candidate with the best mean over the inner folds; of equals, the earliest."""
+    best = max(scores[0], key=lambda candidate: sum(fold[candidate] for fold in scores))
+    return Choice([best] * len(scores), best)
+
+
+def median_of_best(scores: Scores) -> Choice:
+    """Each inner fold's earliest best epoch; for the refit, the ceiling of their median."""
+    epochs, best = list(scores[0]), [max(fold, key=fold.__getitem__) for fold in scores]
+    return Choice(best, epochs[math.ceil(statistics.median(map(epochs.index, best)))])
 
 
 def balanced_accuracy(positive: Labels, predicted: Labels) -> Fraction:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cgassets.models.learner import Floats
+from cgassets.models.decision import Floats
 from cgassets.study.models import Baseline, Kmer
 
 BASES = "ACGT"

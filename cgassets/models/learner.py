@@ -4,14 +4,11 @@ import resource
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.bool_]  # True is the positive class
+from cgassets.models.decision import Choice, Floats, Labels, Scores, best_on_average
 
 
 @dataclass(frozen=True)
@@ -44,14 +41,6 @@ class Fit:
     record: dict[str, str | int | float | None] = field(default_factory=dict)  # columns of `fits`
 
 
-class Choice(NamedTuple):
-    inner: list[str]  # the candidate whose predictions each inner fold supplies
-    refit: str
-
-
-Scores = Sequence[dict[str, Fraction]]  # balanced accuracy by inner fold, then by candidate
-
-
 class Learner(Protocol):
     candidates: Sequence[str]  # simplest first: ties go to the earlier one
     fixed_threshold: float | None = None
@@ -59,9 +48,7 @@ class Learner(Protocol):
     def fit(self, request: Request) -> list[Fit]: ...
 
     def choose(self, scores: Scores) -> Choice:
-        """The candidate with the best mean over the inner folds."""
-        best = max(self.candidates, key=lambda candidate: sum(fold[candidate] for fold in scores))
-        return Choice([best] * len(scores), best)
+        return best_on_average(scores)
 
 
 class Prior(Learner):

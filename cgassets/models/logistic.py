@@ -6,16 +6,21 @@ solving in the span of the training genes are what make this faster.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from cgassets.errors import InputError
+from cgassets.models.decision import Floats, Labels
 from cgassets.models.features import Features
-from cgassets.models.learner import Fit, Floats, Labels, Learner, Request
+from cgassets.models.learner import Fit, Learner, Request
 from cgassets.study.protocol import Logistic
+
+_thread_pools = cache(ThreadpoolController)
 
 
 class LogisticLearner(Learner):
@@ -26,6 +31,11 @@ class LogisticLearner(Learner):
         self.candidates = list(self._strengths)
 
     def fit(self, request: Request) -> list[Fit]:
+        # More threads would reorder sums, and the result would depend on where it ran.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return self._fit(request)
+
+    def _fit(self, request: Request) -> list[Fit]:
         rows = [self._rows[gene] for gene in (*request.train, *request.score)]
         design = _standardize(self._matrix[rows], len(request.train))
         train, log_odds = _smaller_basis(design, len(request.train))
@@ -59,7 +69,6 @@ def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Callable[[Flo
         return np.c_[train, np.ones(training)], lambda weights: scored @ weights[:-1] + weights[-1]
     products = train @ train.T + 1
     products[np.diag_indices(training)] *= 1 + 1e-10  # identical genes would make it singular
-    # NumPy's, since SciPy's would wake a second pool of threads to rival the first.
     factor = np.asarray(np.linalg.cholesky(products), dtype=np.float64)
 
     def log_odds(weights: Floats) -> Floats:
@@ -74,6 +83,8 @@ def _solve(
 ) -> tuple[Floats, int]:
     """Minimize |w|²/2 + Σ cost · log(1 + exp(-sign · x·w))."""
     signs = np.where(positive, 1.0, -1.0)
+    # Curvature only steers the search, so float32 will do, and halves the memory traffic.
+    coarse = design.astype(np.float32)
     curvatures: dict[bytes, Floats] = {}
 
     def objective(weights: Floats) -> tuple[float, Floats]:
@@ -84,7 +95,8 @@ def _solve(
         return float(loss), weights - (costs * signs * wrong) @ design
 
     def hessian_times(weights: Floats, direction: Floats) -> Floats:
-        return direction + (curvatures[weights.tobytes()] * (design @ direction)) @ design
+        along = curvatures[weights.tobytes()] * (coarse @ direction.astype(np.float32))
+        return direction + along.astype(np.float32) @ coarse
 
     at_zero = np.linalg.norm(objective(np.zeros_like(start))[1])
     goal = settings.tolerance * min(positive.mean(), 1 - positive.mean()) * at_zero

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cgassets.errors import InputError
 from cgassets.files import text_sha256
-from cgassets.models.decision import balanced_accuracy, best_threshold
-from cgassets.models.learner import Floats, Learner, Request, process_peak_memory
+from cgassets.models.decision import Floats, balanced_accuracy, best_threshold
+from cgassets.models.learner import Learner, Request, process_peak_memory
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cgassets.errors import InputError
-from cgassets.models.learner import Floats
+from cgassets.models.decision import Floats
 from cgassets.splits import rows_of
 from cgassets.statistics.metrics import WITHOUT_INTERVAL, Predictions, all_metrics
 from cgassets.study import Arm

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cgassets.models.learner import Floats, Labels
+from cgassets.models.decision import Floats, Labels
 
 PRIMARY = "mean_fold_balanced_accuracy"
 CONFUSION = ("true_positives", "false_negatives", "false_positives", "true_negatives")

@@ -8,7 +8,7 @@ from cgassets.steps.job import Job, Outputs
 
 
 def alignments(job: Job) -> Outputs:
-    """One row per ordered pair of proteins that align significantly. Every pair is compared."""
+    """One row per ordered pair of proteins that align significantly."""
     proteins, rule = job.read(tables.PROTEINS), job.study.homology
     if rule.aligner == "opal":
         job.software["pyopal"] = version("pyopal")

@@ -51,7 +51,9 @@ def run_task(home: Home, study: Study, step: str, fold: Fold | None, progress: P
         if task.status != "current":
             job = Job(home, plan, task, progress)
             job.check("hashes", _unusable_input(task))
-            _publish(job, FUNCTIONS[task.step.kind](job))
+            outputs = FUNCTIONS[task.step.kind](job)
+            with home.lock(study.name):  # no refresh may see new files beside the old receipt
+                _publish(job, outputs)
             refresh(home, study)
             _remove_superseded(job)
     return task

@@ -88,8 +88,21 @@ def refresh(home: Home, study: Study) -> Plan:
     """Plan, and let SQL see exactly the files that are current."""
     with home.lock(study.name):
         plan = make_plan(home, study)
-        write_text(home.current / f"{study.name}.txt", "\n".join(plan.current_files))
+        listing, files = home.current / f"{study.name}.txt", "\n".join(plan.current_files)
+        if not listing.exists() or listing.read_text() != files:  # a full disk stops no query
+            write_text(listing, files)
+        for task in plan.tasks:
+            if task.receipt and task.status != "current":
+                _set_damaged_aside(home, task.receipt)
     return plan
+
+
+def _set_damaged_aside(home: Home, receipt: Receipt) -> None:
+    """DuckDB opens every file under a view's glob, and one that is cut short fails the query."""
+    for artifact in receipt.artifacts.values():
+        path = home.tables / artifact.file
+        if path.exists() and not _is_intact(home, artifact):
+            path.replace(path.with_suffix(".damaged"))
 
 
 def local_files(settings: Any, place: str = "") -> Iterator[tuple[str, Path]]:

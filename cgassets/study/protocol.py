@@ -20,6 +20,8 @@ class Windows(Section):
 class Homology(Section):
     aligner: Literal["opal", "mmseqs2"] = "opal"
     """Embedded Smith-Waterman, or `mmseqs` from PATH. Both compare every pair."""
+    prefilter: bool = False
+    """For large cohorts: align only the pairs that MMseqs2's most sensitive prefilter passes."""
     edges: Location | None = None
     """Instead of aligning: a table of `gene_a` and `gene_b`, cut to the retained genes."""
     max_evalue: float = Field(default=1e-5, gt=0, le=1)

@@ -15,6 +15,7 @@ from cgassets.files import read_text
 from cgassets.study.fields import Input, Name, Section
 from cgassets.study.folds import Arm, Fold
 from cgassets.study.models import Kmer, Model, UserModel, baselines
+from cgassets.study.operation import Cron, Slurm
 from cgassets.study.protocol import Bootstrap, Homology, Logistic, Splits, Windows
 from cgassets.study.sources import (
     EnsemblReference,
@@ -41,6 +42,9 @@ class Study(Section):
     """Shown before each run, such as a licence's terms."""
     compare_with_paper: bool = False
     """Publish `paper_comparison`, which sets each figure beside the paper's."""
+    schedule: Cron | None = None
+    """Turns the study's schedule on: a cron expression, in UTC, such as `"0 2 * * *"`."""
+    slurm: Slurm | None = None
     labels: tuple[LabelSource, ...] = Field(min_length=1)
     reference: FastaReference | GenomeReference | EnsemblReference = Field(discriminator="kind")
     quality: Quality = Quality()
@@ -95,6 +99,8 @@ class Study(Section):
             taken.add(identifier(name))
             if isinstance(model, Kmer) and model.input == "protein" and model.k > LARGEST_PROTEIN_K:
                 raise ValueError(f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins")
+        if self.homology.prefilter and self.homology.aligner != "mmseqs2":
+            raise ValueError('homology.prefilter needs aligner = "mmseqs2"')
         if self.negative and self.negative.lower() == self.positive.lower():
             raise ValueError("positive and negative name the same class")
         return self

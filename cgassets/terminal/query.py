@@ -7,7 +7,6 @@ import sys
 
 import duckdb
 
-from cgassets import tables
 from cgassets.errors import InputError
 from cgassets.store.database import connect
 from cgassets.store.home import Home
@@ -20,7 +19,7 @@ FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 def show_query(home: Home, query: str, *, as_csv: bool) -> None:
     refresh_all(home)
     try:
-        with connect(home, tables.ALL.values()) as connection:
+        with connect(home) as connection:
             result = connection.sql(query)
             if result is not None and as_csv:
                 _write_csv(result)

@@ -24,7 +24,7 @@ RESULTS = """
 """
 
 
-def run_and_show(home: Home, name: str, only: list[str]) -> None:
+def run_and_show(home: Home, name: str, only: list[str], jobs: int) -> None:
     study = find_study(home, name)
     if unknown := [model for model in only if model not in study.all_models]:
         raise InputError(
@@ -43,7 +43,7 @@ def run_and_show(home: Home, name: str, only: list[str]) -> None:
         from cgassets.defs.run import run_study
 
         with _Watcher(study) as watcher:
-            faults = run_study(home, study, models, watcher.watch)
+            faults = run_study(home, study, models, watcher.watch, jobs)
     _show_results(home, make_plan(home, study))
     if faults:
         raise InputError("\n".join(map(str, faults)))
@@ -101,7 +101,7 @@ class _Watcher(bars.Progress):
 def _show_results(home: Home, plan: Plan) -> None:
     study = plan.study
     # A name is letters, digits, _ and -. Binding it as a parameter would make DuckDB import pandas.
-    with connect(home, [tables.SUMMARY]) as connection:
+    with connect(home, tables.SUMMARY) as connection:
         rows = connection.sql(RESULTS.format(study=study.name)).fetchall()
     cells = {
         (m, s): f"{100 * x:.2f} [{100 * low:.2f}, {100 * high:.2f}]"

@@ -1,13 +1,8 @@
-import signal
-import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import dagster as dg
-import requests
 
 from cgassets.defs.assets import study_assets
 from cgassets.defs.definitions import definitions
@@ -28,10 +23,15 @@ def test_a_run_leaves_history_metadata_and_checks_that_stock_dagster_reads(proje
             dg.AssetCheckKey(fold, "components_disjoint")
         )
         assert check.evaluation.passed
+        summary = instance.get_latest_materialization_event(
+            dg.AssetKey(["mine", "summary"])
+        ).asset_materialization.metadata
 
         metadata = instance.get_latest_materialization_event(
             dg.AssetKey(["mine", "cds"])
         ).asset_materialization.metadata
+    assert len(summary["balanced accuracy"].records) == 4
+    assert "data:image/png;base64,iVBOR" in summary["plot"].value
     assert metadata["dagster/row_count"].value == len(project.genes)
     assert "sequence" in [column.name for column in metadata["dagster/column_schema"].value.columns]
     assert metadata["sha256"].value in set(project.sql("SELECT value FROM manifest")["value"])
@@ -62,31 +62,6 @@ def test_the_definitions_hold_every_study_that_loads(project):
     assert all(node.description for node in graph.asset_nodes)
     pooled = {"/".join(node.key.path) for node in graph.asset_nodes if node.pools == {"gpu"}}
     assert pooled == {"demo/embeddings/random_frozen", "demo/fold_predictions/random_finetuned"}
-
-
-def test_the_ui_serves_the_studies_and_ctrl_c_stops_everything(project):
-    project.plan()
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        assert "Try another --port" in project.cli("ui", "--port", port)[1]
-    server = subprocess.Popen([sys.executable, "-m", "cgassets", "ui", "--port", str(port)])
-    try:
-        for _ in range(240):
-            with suppress(requests.ConnectionError):
-                query = {"query": "{ assetNodes { assetKey { path } } }"}
-                reply = requests.post(
-                    f"http://127.0.0.1:{port}/graphql", json=query, timeout=60
-                ).json()
-                break
-            assert server.poll() is None
-            time.sleep(0.5)
-    finally:
-        server.send_signal(signal.SIGINT)
-        assert server.wait(60) == 0
-    assert {"assetKey": {"path": ["mine", "summary"]}} in reply["data"]["assetNodes"]
-    for folder in Path("/proc").glob("[0-9]*/cwd"):
-        with suppress(OSError):
-            assert folder.readlink() != project.home.root / "dagster"
 
 
 def test_a_run_killed_while_it_holds_the_gpu_slot_does_not_block_the_next(project):

@@ -108,6 +108,15 @@ def test_given_edges_are_cut_to_the_retained_genes_and_must_name_some(project):
         project.compute()
 
 
+@needs_mmseqs
+def test_the_prefilter_finds_the_same_close_relatives(project):
+    project.configure(homology={"aligner": "mmseqs2"}).compute(until="homology_components")
+    exhaustive = project.values("FROM homology_edges")
+    project.configure(homology={"aligner": "mmseqs2", "prefilter": True})
+    assert "alignments" in project.compute(until="homology_components")
+    assert project.values("FROM homology_edges") == exhaustive != []
+
+
 def test_a_missing_mmseqs_is_an_error_not_a_change_of_aligner(project, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="no `mmseqs` on PATH"):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from cgassets.errors import InputError
 from cgassets.statistics import bootstrap
 from cgassets.statistics.metrics import Predictions, all_metrics
+from cgassets.statistics.reference import scikit_learn_metrics
 from cgassets.study import Arm
 from cgassets.study.protocol import Bootstrap
 from cgassets_tests import plain
@@ -22,7 +23,7 @@ def test_metrics_equal_scikit_learns_on_a_resample_with_ties(genes, cut):
     positive, score, counts = map(np.array, zip(*each_class_in_each_fold, *genes, strict=True))
     genes = Predictions(positive, score >= cut, score / 4, np.arange(len(score)) % 2)
     found = all_metrics(genes, counts[:, None].astype(float))
-    expected = plain.all_metrics(*(column.repeat(counts) for column in genes))
+    expected = scikit_learn_metrics(*(column.repeat(counts) for column in genes))
     assert {name: found[name][0] for name in expected} == pytest.approx(expected)
 
 

@@ -5,6 +5,7 @@ import duckdb
 from cgassets import tables
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
+from cgassets.store.questions import QUESTIONS
 
 MODELS = "SELECT count(DISTINCT model) FROM fold_predictions"
 
@@ -12,7 +13,9 @@ MODELS = "SELECT count(DISTINCT model) FROM fold_predictions"
 def test_an_open_connection_blocks_nothing_and_sees_only_current_results(project):
     write_views(project.home)
     with duckdb.connect(project.home.database) as user:
-        assert user.sql("SHOW TABLES").fetchall() == [(name,) for name in sorted(tables.ALL)]
+        assert user.sql("SHOW TABLES").fetchall() == [
+            (name,) for name in sorted([*tables.ALL, *(view.name for view in QUESTIONS)])
+        ]
         assert user.sql(MODELS).fetchall() == [(0,)]
         project.configure(models={"kmer2": {"kind": "kmer", "k": 2}}).compute()
         assert user.sql(MODELS).fetchall() == [(5,)]
@@ -40,3 +43,40 @@ def test_a_moved_home_keeps_its_views_and_the_users_tables(project, tmp_path):
         ).fetchall() == [(tables.CDS.meaning,)]
     project.home = moved
     assert project.values(MODELS) == [[4]]
+
+
+def test_a_truncated_file_fails_no_query_after_the_next_command(project):
+    project.compute()
+    for path in project.home.tables.glob("fold_predictions/*kmer3*"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert "2 damaged" in project.cli("status")[0]
+    with duckdb.connect(project.home.database) as user:
+        assert user.sql(MODELS).fetchall() == [(3,)]
+
+
+def test_the_ready_views_answer_and_every_column_has_a_comment(project):
+    project.append("labels.tsv", "GONE\tOG\nLOST\tOG\nBLANK\t\n")
+    project.compute()
+    write_views(project.home)
+    with duckdb.connect(project.home.database) as user:
+        assert (
+            user.sql("FROM duckdb_columns() WHERE NOT internal AND comment IS NULL").fetchall()
+            == []
+        )
+        board, genes, cost = (
+            user.sql(f"FROM {name}").df() for name in ("leaderboard", "hardest_genes", "cost")
+        )
+        attrition = user.sql("SELECT stage, cause, genes FROM attrition").fetchall()
+    assert board["balanced_accuracy"].is_monotonic_decreasing
+    assert (board["rank"][0], len(board)) == (1, 4)
+    assert genes["error_rate"].is_monotonic_decreasing
+    assert [[genes["wrong"].sum()]] == project.values(
+        "SELECT count(*) FROM fold_predictions WHERE predicted <> label AND model <> 'prior'"
+    )
+    assert dict(cost[["model", "fits"]].to_numpy()) == {
+        "prior": 6,
+        "length_gc": 14,
+        "kmer3": 14,
+        "kmer6": 14,
+    }
+    assert attrition == [("labels", "unannotated", 1), ("reference", "not in the FASTA file", 2)]

@@ -1,0 +1,67 @@
+"""The baselines, and each command, at the paper's size and at ten times that.
+
+The sequences are random, at the lengths of real genes, and the edges are given.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.standin import SHARED, timed
+from cgassets.studies.demo import CODONS
+
+STUDY = """
+name = "random"
+synthetic = true
+labels = [{path = "labels.csv"}]
+reference = {kind = "fasta", cds = "cds.fasta"}
+homology = {edges = "edges.csv"}
+"""
+
+
+def write_study(folder, count):
+    genes = pd.read_csv(SHARED / "real/mane_v1.4_genes.tsv.gz", sep="\t").drop_duplicates("gene_id")
+    genes, generator = genes.sample(count, random_state=0), np.random.default_rng(0)
+    labels = genes[["gene_id"]].assign(label=generator.choice(["OG", "TSG"], count))
+    labels.to_csv(folder / "labels.csv", index=False)
+    with (folder / "cds.fasta").open("w") as file:
+        for gene, length in zip(genes["gene_id"], genes["cds_length"], strict=True):
+            file.write(f">{gene}\nATG{''.join(generator.choice(CODONS, length // 3 - 2))}TAA\n")
+    pairs = genes["gene_id"].to_numpy()[: count // 2].reshape(-1, 2)
+    pd.DataFrame(pairs, columns=["gene_a", "gene_b"]).to_csv(folder / "edges.csv", index=False)
+    (folder / "study.toml").write_text(STUDY)
+
+
+def command(home, *arguments):
+    """The largest process's peak memory, in GB."""
+    line = [sys.executable, "-m", "cgassets", *map(str, arguments)]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(line, env=os.environ | {"CGASSETS_HOME": str(home)}, **quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return usage.ru_maxrss / 2**20
+
+
+def main():
+    for count in (800, 8000):
+        with tempfile.TemporaryDirectory() as name:
+            write_study(folder := Path(name), count)
+            for title, arguments in {
+                "cold run": ("run", folder / "study.toml"),
+                "run with nothing to do": ("run", "random"),
+                "status": ("status",),
+                "sql": ("sql", "FROM leaderboard"),
+                "verify": ("verify", "random"),
+            }.items():
+                seconds, peak = timed(partial(command, folder / "home", *arguments))
+                print(f"{count} genes, {title}: {seconds:.2f} s, {peak:.2f} GB", flush=True)
+
+
+if __name__ == "__main__":
+    main()

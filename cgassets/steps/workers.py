@@ -1,0 +1,164 @@
+"""Where tasks run: in this process, in several, or as Slurm jobs.
+
+A worker calls `run_task`, which publishes through the home. It needs no Dagster, and its result
+is the same wherever it runs.
+"""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from functools import partial
+from typing import Any, Self
+
+import submitit
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
+from cgassets.errors import InputError
+from cgassets.graph import Step
+from cgassets.progress import Progress, Ticker
+from cgassets.steps.runner import run_task
+from cgassets.store.home import Home
+from cgassets.store.planner import Task, make_plan
+from cgassets.study import Fold, Study
+from cgassets.study.operation import Slurm
+
+SECONDS_BETWEEN_QUEUE_CHECKS = 10
+LOG_LINES = 20
+Key = tuple[str, Fold | None]
+
+
+class Workers:
+    """Runs each task here, when it is asked for. Leaving the block stops whatever still runs."""
+
+    def __init__(self, home: Home, study: Study) -> None:
+        self.home, self.study = home, study
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def start(self, step: Step, fold: Fold | None) -> None:
+        """Begin a task whose inputs are current, ahead of `finish`."""
+
+    def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
+        return run_task(self.home, self.study, step.name, fold, progress)
+
+    def _errand(self, step: Step, fold: Fold | None) -> Callable[[], Task | InputError]:
+        return partial(_run_elsewhere, self.home, self.study, step.name, fold)
+
+
+def _run_elsewhere(home: Home, study: Study, step: str, fold: Fold | None) -> Task | InputError:
+    """An error for the user comes back as a value, so that it keeps its type."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, and so a cancellation
+    try:
+        return run_task(home, study, step, fold, Ticker(step, partial(print, flush=True)))
+    except InputError as error:
+        return error
+
+
+def _or_raise(outcome: Task | InputError) -> Task:
+    if isinstance(outcome, InputError):
+        raise outcome
+    return outcome
+
+
+class Processes(Workers):
+    """A logistic fold takes one core. A neural fold takes the whole device, so it stays here."""
+
+    def __init__(self, home: Home, study: Study, jobs: int) -> None:
+        super().__init__(home, study)
+        self._pool = ProcessPoolExecutor(min(jobs, cpu_count()), env={"OMP_NUM_THREADS": "1"})
+        self._futures: dict[Key, Future[Task | InputError]] = {}
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+    def start(self, step: Step, fold: Fold | None) -> None:
+        if not step.uses_accelerator:
+            self._futures[step.name, fold] = self._pool.submit(self._errand(step, fold))
+
+    def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
+        if not (future := self._futures.pop((step.name, fold), None)):
+            return super().finish(step, fold, progress)
+        try:
+            return _or_raise(future.result())
+        except BrokenExecutor as error:
+            raise InputError(
+                "A worker was killed, perhaps for memory. Try fewer --jobs."
+            ) from error
+
+
+class SlurmJobs(Workers):
+    """Embeddings and folds. The nodes need this Python and the home at the same paths."""
+
+    def __init__(self, home: Home, study: Study, settings: Slurm) -> None:
+        super().__init__(home, study)
+        self._settings = settings
+        self._jobs: dict[Key, submitit.Job[Any]] = {}
+
+    def __exit__(self, *_: object) -> None:
+        if self._jobs:
+            subprocess.run(["scancel", *(job.job_id for job in self._jobs.values())], check=False)
+
+    def start(self, step: Step, fold: Fold | None) -> None:
+        wanted = self._settings
+        try:
+            executor = submitit.SlurmExecutor(self.home.root / "slurm" / self.study.name)
+            executor.update_parameters(
+                job_name=f"{self.study.name}.{step.name}",
+                partition=wanted.partition,
+                account=wanted.account,
+                gpus_per_node=(step.uses_accelerator and wanted.gpus) or None,
+                cpus_per_task=wanted.cpus,
+                mem=f"{wanted.memory_gb}G",
+                time=wanted.minutes,
+                setup=[f"export OMP_NUM_THREADS={wanted.cpus}"],
+                stderr_to_stdout=True,
+                use_srun=False,
+            )
+            self._jobs[step.name, fold] = executor.submit(self._errand(step, fold))
+        except RuntimeError as error:
+            raise InputError(f"Slurm did not take {step.name}; check [slurm]. {error}") from error
+
+    def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
+        if (step.name, fold) not in self._jobs:
+            current = make_plan(self.home, self.study).task(step.name, fold).status == "current"
+            if current or not (step.per_fold or step.uses_accelerator):
+                return super().finish(step, fold, progress)
+            self.start(step, fold)
+        job = self._jobs[step.name, fold]
+        _wait_for(job)
+        del self._jobs[step.name, fold]
+        if job.paths.result_pickle.exists() and job.exception() is None:
+            return _or_raise(job.result())
+        log = "\n".join((job.stdout() or "").splitlines()[-LOG_LINES:])
+        raise InputError(
+            f"Slurm job {job.job_id}, {step.name}, failed. {job.paths.stdout} ends:\n{log}"
+        )
+
+
+def _wait_for(job: submitit.Job[Any]) -> None:
+    """submitit learns of a killed job from Slurm's accounting, which a cluster need not have."""
+    checked = time.monotonic()
+    while not job.paths.result_pickle.exists():
+        time.sleep(0.2)
+        if time.monotonic() - checked > SECONDS_BETWEEN_QUEUE_CHECKS:
+            command = ["squeue", "--noheader", "--format=%i", f"--user={os.getuid()}"]
+            queue, checked = (
+                subprocess.run(command, capture_output=True, text=True, check=False),
+                time.monotonic(),
+            )
+            if queue.returncode == 0 and job.job_id not in queue.stdout.split():
+                return
+
+
+def workers_for(home: Home, study: Study, jobs: int = 1) -> Workers:
+    if study.slurm:
+        return SlurmJobs(home, study, study.slurm)
+    return Processes(home, study, jobs) if jobs > 1 else Workers(home, study)

@@ -1,0 +1,95 @@
+import errno
+import multiprocessing
+import os
+import shutil
+import sys
+import time
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from cgassets import cli
+from cgassets.store.database import write_views
+
+
+@pytest.fixture
+def start(project):
+    """Start `cgassets run` with its imports done, so that a kill lands in its work."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        [__name__, "cgassets.defs.run", "cgassets.terminal.running", "cgassets.statistics.plot"]
+    )
+
+    def started():
+        process = context.Process(target=run_command, args=(project.home.root, project.path))
+        process.start()
+        return process
+
+    return started
+
+
+def run_command(home, study):
+    os.environ["CGASSETS_HOME"], sys.argv = str(home), ["cgassets", "run", str(study)]
+    cli.main()
+
+
+def finish(process):
+    process.join(200)
+    assert process.exitcode == 0
+
+
+def test_twenty_kills_each_resume_to_the_clean_results(project, start):
+    clean, killed = project.clean_predictions(), 0
+    process, began = start(), time.monotonic()
+    finish(process)
+    duration, summary = (
+        time.monotonic() - began,
+        project.values("FROM summary WHERE low IS NOT NULL"),
+    )
+    moments = np.random.default_rng(0)
+    while killed < 20:
+        shutil.rmtree(project.home.root)
+        process = start()
+        process.join(moments.uniform(0, duration))
+        process.kill()
+        process.join()
+        if process.exitcode == 0:  # it was quicker this time
+            duration *= 0.9
+            continue
+        killed += 1
+        assert all(row in clean for row in project.predictions())
+        finish(start())
+        assert project.predictions() == clean
+        assert project.values("FROM summary WHERE low IS NOT NULL") == summary
+
+
+def test_two_runs_at_once_both_finish_with_the_clean_results(project, start):
+    for process in [start(), start()]:
+        finish(process)
+    assert project.predictions() == project.clean_predictions()
+
+
+def test_a_full_disk_gets_a_message_and_leaves_no_half_table(project, monkeypatch):
+    project.compute(until="splits")
+    write_views(project.home)
+
+    def run_out_of_space(table, path, **_):
+        path.write_bytes(b"PAR1")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pq, "write_table", run_out_of_space)
+        assert "No space left on device" in project.run()[1]
+    assert [path.name for path in (project.home.tables / "fold_predictions").iterdir()] == [
+        "_empty.parquet"
+    ]
+    assert project.run()[1] is None
+    assert project.predictions() == project.clean_predictions()
+
+
+def test_folds_side_by_side_give_the_same_predictions(project, monkeypatch):
+    monkeypatch.setattr("cgassets.steps.folds.evaluate_fold", None)  # only the workers can fit
+    assert project.run("--jobs", 2)[1] is None
+    monkeypatch.undo()
+    assert project.predictions() == project.clean_predictions()

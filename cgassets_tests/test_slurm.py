@@ -1,0 +1,127 @@
+"""A private one-node cluster on the loopback address."""
+
+import getpass
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from cgassets.steps import workers
+from cgassets_tests.project import free_port, wait_until
+
+CONFIGURATION = """
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={controller_port}
+SlurmdPort={node_port}
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+AuthInfo=socket={folder}/munge.socket
+SlurmUser={user}
+SlurmdUser={user}
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+ProctrackType=proctrack/pgid
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SlurmdParameters=config_overrides
+GresTypes=gpu
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=64000 Gres=gpu:1
+PartitionName=work Nodes=ALL Default=YES State=UP
+PartitionName=closed Nodes=ALL State=DOWN
+"""
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))):
+        pytest.skip("needs munge, slurmctld, slurmd and slurm-client")
+    with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
+        folder, host = Path(name), socket.gethostname().partition(".")[0]
+        values = {
+            "controller_port": free_port(),
+            "node_port": free_port(),
+            "user": getpass.getuser(),
+        }
+        (folder / "slurm.conf").write_text(CONFIGURATION.format(host=host, folder=folder, **values))
+        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")  # stands in for a card
+        (folder / "munge.key").write_bytes(os.urandom(32))
+        (folder / "munge.key").chmod(0o600)
+        patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "log", "seed")]
+        daemons = [
+            subprocess.Popen(
+                ["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files]
+            )
+        ]
+        try:
+            wait_until((folder / "munge.socket").exists)
+            daemons += [subprocess.Popen([daemon, "-D"]) for daemon in ("slurmctld", "slurmd")]
+            wait_until(lambda: "idle" in output_of("sinfo"))
+            yield
+        finally:
+            for daemon in reversed(daemons):
+                daemon.terminate()
+                daemon.wait(30)
+
+
+def test_slurm_gives_identical_predictions(project, cluster):
+    clean = project.with_encoders("frozen").clean_predictions()
+    project.configure(slurm={"partition": "work", "gpus": 1, "memory_gb": 2, "minutes": 7})
+    assert project.run()[1] is None
+    assert project.predictions() == clean
+    jobs = output_of("squeue", "--states=all", "--noheader", "--format=%j %P %m %l %b").splitlines()
+    assert (
+        sum(
+            job.startswith("mine.fold_predictions.") and job.endswith(" work 2G 7:00 N/A")
+            for job in jobs
+        )
+        == 10
+    )
+    assert "mine.embeddings.frozen work 2G 7:00 gres:gpu:1" in jobs
+
+
+def test_a_failure_comes_back_with_its_cause_or_its_log(project, cluster, monkeypatch):
+    project.configure(name="failing", slurm={"partition": "nowhere"})
+    assert "invalid partition" in project.run()[1].lower()
+
+    project.compute(until="fold_predictions.kmer3")
+    project.configure(slurm={"cpus": 1})
+    monkeypatch.setattr(workers, "SECONDS_BETWEEN_QUEUE_CHECKS", 0.5)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONHOME", "/nowhere")  # the node's Python dies before it can answer
+        error = project.run()[1]
+    assert "fold_predictions.kmer6, failed" in error
+    assert "Fatal Python error" in error
+
+    project.configure(logistic={"max_iterations": 1})
+    assert "did not converge" in project.run()[1]
+
+
+def test_the_folds_are_queued_at_once_and_cancelled_with_the_run(project, cluster):
+    project.configure(name="waiting", slurm={"partition": "closed"})
+
+    def queued():
+        return len(output_of("squeue", "--noheader", "--partition=closed").splitlines())
+
+    with subprocess.Popen([sys.executable, "-m", "cgassets", "run", project.path]) as run:
+        try:
+            wait_until(lambda: queued() == 8)
+        finally:
+            run.send_signal(signal.SIGINT)
+    assert run.returncode != 0
+    assert queued() == 0
