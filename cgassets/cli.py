@@ -75,7 +75,7 @@ def ui(
     from cgassets.terminal.status import refresh_all
 
     refresh_all(_home())
-    print(f"The UI will be at http://{host}:{port} in a few seconds.", flush=True)
+    print(f"In a few seconds, open http://{host}:{port}/jobs and launch run_demo.", flush=True)
     raise typer.Exit(serve(_home(), host, port))
 
 

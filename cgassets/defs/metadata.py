@@ -54,15 +54,15 @@ def result_metadata(home: Home, study: Study, task: Task) -> dict[str, Any]:
         for row in parquet.head(home.tables / artifact.file, PREVIEW_ROWS)
     ]
     return {
+        **task.published.notes,
+        **(_results(study, parquet.read([home.tables / artifact.file])) if main is SUMMARY else {}),
+        **({"data": "synthetic"} if study.synthetic else {}),
         **definition_metadata(study, task.step),
         "dagster/partition_row_count" if task.fold else "dagster/row_count": artifact.rows,
         "sha256": artifact.content_sha256,
         "path": dg.MetadataValue.path(home.tables / artifact.file),
         "preview": dg.MetadataValue.table(preview),
         **{f"rows in {table.name}": task.artifact(table).rows for table in others},
-        **task.published.notes,
-        **(_results(study, parquet.read([home.tables / artifact.file])) if main is SUMMARY else {}),
-        **({"data": "synthetic"} if study.synthetic else {}),
     }
 
 

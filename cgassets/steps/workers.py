@@ -4,18 +4,19 @@ A worker calls `run_task`, which publishes through the home. It needs no Dagster
 is the same wherever it runs.
 """
 
+import multiprocessing
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import partial
 from typing import Any, Self
 
 import submitit
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 
 from cgassets.errors import InputError
 from cgassets.graph import Step
@@ -68,16 +69,29 @@ def _or_raise(outcome: Task | InputError) -> Task:
     return outcome
 
 
+def _end_with_parent() -> None:
+    """Else a worker would outlive a killed run, and answer Ctrl-C with a traceback."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()
+
+
 class Processes(Workers):
     """A logistic fold takes one core. A neural fold takes the whole device, so it stays here."""
 
     def __init__(self, home: Home, study: Study, jobs: int) -> None:
         super().__init__(home, study)
-        self._pool = ProcessPoolExecutor(min(jobs, cpu_count()), env={"OMP_NUM_THREADS": "1"})
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(min(jobs, cpu_count()), context, _end_with_parent)
         self._futures: dict[Key, Future[Task | InputError]] = {}
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(kill_workers=True)
+        self._pool.shutdown(cancel_futures=True)
 
     def start(self, step: Step, fold: Fold | None) -> None:
         if not step.uses_accelerator:
