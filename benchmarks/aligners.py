@@ -1,5 +1,7 @@
 """The embedded aligner beside exhaustive MMseqs2, on 694 real proteins."""
 
+from functools import partial
+
 import pandas as pd
 
 from benchmarks.standin import SHARED, sequences, timed
@@ -14,11 +16,16 @@ def main():
     published = set(
         map(frozenset, pd.read_csv(SHARED / "paper/homology_edges.tsv", sep="\t").values)
     )
-    for name, aligner in {"opal": opal, f"MMseqs2 {mmseqs.version()}": mmseqs}.items():
-        seconds, alignments = timed(lambda aligner=aligner: aligner.align_all(proteins, Homology()))
+    name = f"MMseqs2 {mmseqs.version()}"
+    for title, align in {
+        "opal": partial(opal.align_all, proteins, Homology()),
+        name: partial(mmseqs.align_all, proteins, Homology()),
+        f"{name}, prefilter": partial(mmseqs.align_all, proteins, Homology(prefilter=True)),
+    }.items():
+        seconds, alignments = timed(align)
         found = set(map(frozenset, edges_from_alignments(alignments, proteins, 0.3, 0.8).values))
         print(
-            f"{name}: {seconds:.1f} s, "
+            f"{title}: {seconds:.1f} s, "
             f"{len(found & published)} published edges, {len(found - published)} others"
         )
 

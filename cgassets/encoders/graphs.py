@@ -33,14 +33,13 @@ class Graphed:
         graph.replay()
 
     def _capture(self, inputs: dict[str, Tensor]) -> torch.cuda.CUDAGraph:
-        # torch.cuda.graph() would wait for the GPU and empty the allocator's cache, every time.
+        # torch.cuda.graph() would also empty the allocator's cache, every time.
         graph = torch.cuda.CUDAGraph()
-        self._stream.wait_stream(torch.cuda.current_stream())
+        torch.cuda.synchronize()
         with torch.cuda.stream(self._stream):
             graph.capture_begin(self._pool)
             try:
                 self._function(inputs)
             finally:
                 graph.capture_end()
-        torch.cuda.current_stream().wait_stream(self._stream)
         return graph
