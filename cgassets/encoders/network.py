@@ -35,6 +35,7 @@ def load_strictly(folder: Path) -> Any:
             folder,
             dtype=torch.float32,
             trust_remote_code=False,
+            use_kernels=False,  # else it may fetch compiled kernels from the Hub, and run them
             weights_only=True,
             ignore_mismatched_sizes=True,  # so that they are reported below, by name
             output_loading_info=True,

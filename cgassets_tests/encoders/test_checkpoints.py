@@ -65,7 +65,8 @@ def test_neither_a_pickles_nor_a_repositorys_code_runs(folder):
     (folder / "config.json").write_text(
         config.replace("{", '{"auto_map": {"AutoModel": "custom.Model"},', 1)
     )
-    assert type(load_strictly(folder)).__name__ == "BertModel"
+    model = load_strictly(folder)
+    assert (type(model).__name__, model.use_kernels) == ("BertModel", False)
     (folder / "model.safetensors").unlink()
     (folder / "pytorch_model.bin").write_bytes(pickle.dumps(Payload(), protocol=2))
     with pytest.raises(InputError, match="not a standard Hugging Face encoder"):

@@ -14,7 +14,7 @@ CPU = Device("cpu", "float32")
 
 def assert_equal_to_plain(folder, genes, device, cache):
     found = np.stack(frozen.embed(genes, folder, device, cache)["vector"])
-    plain = AutoModel.from_pretrained(folder)
+    plain = AutoModel.from_pretrained(folder, use_kernels=False)
     with torch.no_grad():
         expected = torch.stack([tiny.plain_vector(plain, gene) for gene in genes.values()])
     if device.precision == "float32":

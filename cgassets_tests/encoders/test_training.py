@@ -38,7 +38,10 @@ def deterministic():
 def test_gradients_equal_plain_transformers_whole_or_replayed(tmp_path, architecture, device):
     folder, step = tiny.write_encoder(tmp_path, architecture), tiny.make_step()
     classifier = tiny.make_classifier(folder, device)
-    weights, plain = classifier.weights.on_host(), AutoModel.from_pretrained(folder)
+    weights, plain = (
+        classifier.weights.on_host(),
+        AutoModel.from_pretrained(folder, use_kernels=False),
+    )
     head = {name: weights[name].clone().requires_grad_() for name in ("head.weight", "head.bias")}
     logits = F.linear(
         torch.stack([tiny.plain_vector(plain, g) for g in step.genes]), *head.values()
