@@ -14,6 +14,7 @@ from cgassets.study.protocol import Homology
 
 FIELDS = "query,target,evalue,bits,raw,nident,alnlen,qstart,qend,qlen,tstart,tend,tlen"
 PREFILTER_TYPE = 7
+CANDIDATES = 300  # per protein; without a cap, so sensitive a prefilter passes most long pairs
 SENSITIVITY = 7.5  # its highest; the default loses 2 of the 166 edges that we can check
 # MMseqs2 scores in 16 bits and cuts an alignment short near 32,767. Its raw score is rebuilt
 # from rounded bits, so leave a margin.
@@ -55,7 +56,7 @@ def _search(sequences: list[str], rule: Homology) -> pd.DataFrame:
             _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
         threads = ("--threads", cpu_count())
         if rule.prefilter:
-            limits = ("-s", SENSITIVITY, "--max-seqs", len(sequences))
+            limits = ("-s", SENSITIVITY, "--max-seqs", CANDIDATES)
             _run("prefilter", queries, targets, pairs, *limits, *threads)
         else:
             _write_all_pairs(pairs, len(sequences))
