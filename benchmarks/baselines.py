@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.standin import SHARED, folds, paper_splits, sequences, timed
 from cgassets.models.features import sequence_features
 from cgassets.models.logistic import LogisticLearner
-from cgassets.models.nested import evaluate_fold
+from cgassets.models.nested import Training, evaluate_fold
 from cgassets.statistics.bootstrap import summarize
 from cgassets.study.models import baselines
 from cgassets.study.protocol import Bootstrap, Logistic
@@ -41,7 +41,7 @@ def cold_run():
 def our_fits(features, splits):
     return [
         evaluate_fold(
-            LogisticLearner(f, Logistic()), train, list(test["gene_id"]), "OG"
+            LogisticLearner([f], Logistic()), Training.of(train, "OG"), list(test["gene_id"])
         ).probabilities
         for f in features
         for *_, train, test in folds(splits)
@@ -73,7 +73,9 @@ def main():
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     splits, regions = paper_splits(), sequences("standin/cds809.fasta")
     features = [
-        sequence_features(m, regions) for m in baselines(["cds"]).values() if m.kind != "prior"
+        sequence_features(m, regions)
+        for m in baselines(["cds"], aligned=False).values()
+        if m.kind != "prior"
     ]
     fits, ours = timed(lambda: our_fits(features, splits))
     liblinear, theirs = timed(lambda: plain_fits(features, splits))

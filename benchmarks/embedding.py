@@ -15,7 +15,7 @@ from benchmarks.standin import sequences, timed
 from cgassets.encoders.batches import windows_by_gene
 from cgassets.encoders.checkpoint import locate, pin
 from cgassets.encoders.device import Device
-from cgassets.encoders.frozen import embed
+from cgassets.encoders.frozen import embed, layer_numbers
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.sequences.windows import cut_windows, window_texts
 
@@ -27,7 +27,15 @@ def ours(folder, windows, texts, device):
     tokens = windows.join(tokenizer.encode(texts))
     assert not tokenizer.faults(tokens, texts)
     with tempfile.TemporaryDirectory() as cache:
-        return np.stack(embed(windows_by_gene(tokens), folder, device, Path(cache))["vector"])
+        return np.stack(
+            embed(
+                windows_by_gene(tokens),
+                folder,
+                device,
+                Path(cache),
+                layer_numbers(folder, ["last"]),
+            )["vector"]
+        )
 
 
 @torch.inference_mode()

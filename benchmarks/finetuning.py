@@ -26,7 +26,7 @@ from cgassets.encoders.finetuned import EpochLearner, FinetunedLearner
 from cgassets.encoders.network import Network, load_strictly
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.models.learner import Fit
-from cgassets.models.nested import evaluate_fold
+from cgassets.models.nested import Training, evaluate_fold
 from cgassets.sequences.windows import cut_windows, window_texts
 from cgassets.studies.random_encoder import TINY, write_random_encoder
 from cgassets.study import Arm, Fold
@@ -41,15 +41,16 @@ class StockLearner(EpochLearner):
         self.pretrained, self.genes, self.device = pretrained, genes, device
 
     def fit(self, request):
+        (run,) = self.runs(request)
         torch.manual_seed(self.seed(request))
         encoder = copy.deepcopy(self.pretrained)
         head = torch.nn.Linear(encoder.config.hidden_size, 2, device=self.device.kind)
         torch.nn.init.normal_(head.weight, std=self.model.head_std)
         torch.nn.init.zeros_(head.bias)
         parameters = [*encoder.parameters(), *head.parameters()]
-        optimizer = torch.optim.AdamW(parameters, self.model.learning_rate, fused=True)
+        optimizer = torch.optim.AdamW(parameters, run.learning_rate, fused=True)
         shuffler, probabilities, steps = np.random.default_rng(self.seed(request)), {}, 0
-        for epoch in self.epochs(request):
+        for epoch in run.epochs:
             encoder.train()
             for genes, positive, weights in self.steps(request, self.genes, shuffler):
                 logits, labels = (
@@ -103,12 +104,14 @@ def measure(method, folder, genes, device, count):
     total = steps = fits = 0
     for setting, number, train, test in folds(paper_splits())[:count]:
         fold = Fold(Arm(setting), int(number))
-        task = partial(evaluate_fold, learner(fold), train, list(test["gene_id"]), "OG")
+        task = partial(
+            evaluate_fold, learner(fold), Training.of(train, "OG"), list(test["gene_id"])
+        )
         seconds, outcome = timed(task)
-        total, fits = total + seconds, fits + len(outcome.fits)
-        steps += outcome.fits["iterations"].sum()
+        total, fits = total + seconds, fits + len(outcome.fits())
+        steps += outcome.fits()["iterations"].sum()
         print(
-            f"  {fold}: {seconds:.1f} s, {outcome.candidate}, threshold {outcome.threshold}",
+            f"  {fold}: {seconds:.1f} s, {outcome.choice.refit}, threshold {outcome.threshold}",
             flush=True,
         )
     print(f"{method}: {fits} fits, {steps} steps, {total:.1f} s", flush=True)

@@ -23,9 +23,7 @@ WHOLE_GENOME_ROWS = 4_000_000
 
 
 def ours(ids):
-    cohort = pd.DataFrame({"gene_id": ids, "ensembl_id": ids}).assign(
-        status="eligible", entrez_id="", symbol=""
-    )
+    cohort = pd.DataFrame({"gene_id": ids, "ensembl_id": ids}).assign(entrez_id="", symbol="")
     table = select_transcripts(cohort, Genome(ANNOTATION, GENOME), None, ["18"]).table
     return table[table["selected"]]
 

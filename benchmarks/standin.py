@@ -36,7 +36,7 @@ def sequences(file: str) -> pd.DataFrame:
 
 def paper_splits() -> pd.DataFrame:
     genes = pd.read_csv(SHARED / "paper/splits.tsv", sep="\t")
-    return draw_splits(genes, [Arm("stratified"), Arm("grouped")], Splits())
+    return pd.concat(draw_splits(genes, Arm(s), Splits()) for s in ("stratified", "grouped"))
 
 
 def folds(splits: pd.DataFrame) -> list[tuple[str, int, pd.DataFrame, pd.DataFrame]]:

@@ -25,7 +25,7 @@ STUDY_HELP = "A study file, a study that has run before, or demo, cancermine or 
 def _home() -> "Home":
     from cgassets.store.home import Home
 
-    return Home.from_environment()
+    return Home.at()
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -44,6 +44,24 @@ def run(
     if context.args and not only:
         raise typer.BadParameter(f"one study at a time, but {context.args[0]} follows it")
     run_and_show(_home(), study, [*(only or []), *context.args], jobs)
+
+
+@app.command()
+def predict(
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    model: Annotated[str, typer.Option(help="A baseline or one of the study's own models.")],
+    genes: Annotated[
+        list[str] | None, typer.Argument(help="Symbols, Entrez or Ensembl ids.")
+    ] = None,
+    fasta: Annotated[
+        Path | None, typer.Option(help="Coding sequences or proteins to score.")
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Write every column as CSV.")] = False,
+) -> None:
+    """Score genes or sequences with a model fitted on the whole cohort."""
+    from cgassets.terminal.predicting import predict_and_show
+
+    predict_and_show(_home(), study, model, genes or [], fasta, as_csv=csv)
 
 
 @app.command()

@@ -8,7 +8,8 @@ import pandas as pd
 
 from cgassets.files import file_sha256, text_sha256
 from cgassets.splits import TEST
-from cgassets.study import Arm, Fold
+from cgassets.study import Arm, Fold, Study
+from cgassets.study.protocol import Splits
 
 ARM = list(Arm._fields)
 FOLD = [*ARM, "fold"]
@@ -20,7 +21,7 @@ DESCRIPTIONS = {
     "genes_disjoint": "A gene has one place per fold, and is tested in one fold only.",
     "components_disjoint": "Under grouping, no component spans two partitions, outer or inner.",
     "both_classes": "Every test set and every inner fold has both classes.",
-    "one_prediction_per_gene": "Each model predicts each gene once per setting, in its own fold.",
+    "one_prediction_per_gene": "Each model predicts each gene once per arm, in its own fold.",
     "no_unknown_tokens": "No window has an unknown token.",
     "token_identities": "Each window's tokens spell exactly its sequence.",
     "encoded_length": "Each window has as many tokens as its letters call for.",
@@ -93,17 +94,30 @@ def components_disjoint(splits: pd.DataFrame) -> str | None:
     )
 
 
-def both_classes(splits: pd.DataFrame, folds: list[Fold], inner_folds: int) -> str | None:
+def both_classes(splits: pd.DataFrame, folds: list[Fold], plan: Splits) -> str | None:
     """Each of `folds` has both classes in its test set and in each inner fold."""
     parts = splits.assign(inner_fold=splits["inner_fold"].fillna(TEST))
     classes = parts.groupby([*FOLD, "inner_fold"])["label"].nunique().to_dict()
-    for fold, part in product(folds, [TEST, *range(inner_folds)]):
+    for fold, part in product(folds, [TEST, *range(plan.inner_folds)]):
+        if part == TEST and fold.number == plan.outer_folds:
+            continue  # a final model tests no gene
         if classes.get((*fold.arm, fold.number, part), 0) != 2:
             return (
                 f"In {fold}, {_part_name(part)} lacks one of the classes: there are too few genes "
-                "or components for these folds. Add genes, or lower the folds under [splits]."
+                "or components for these folds. Add genes, or lower the folds under [splits]"
+                + (", or drop the subset." if fold.arm.subset != "all" else ".")
             )
     return None
+
+
+def genes_to_predict(
+    study: Study, model: str, splits: pd.DataFrame, predictions: pd.DataFrame
+) -> pd.DataFrame:
+    """The test rows of the model's arms. Promoters and genomic regions lack some genes."""
+    tested = splits[splits["role"] == "test"]
+    tested = tested[tested["subset"].isin({fold.arm.subset for fold in study.folds_of(model)})]
+    partial = study.inputs_of(model) & {"promoter", "genomic"}
+    return tested[tested["gene_id"].isin(predictions["gene_id"])] if partial else tested
 
 
 def one_prediction_per_gene(predictions: pd.DataFrame, tested: pd.DataFrame) -> str | None:

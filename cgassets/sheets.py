@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -44,13 +45,14 @@ class Layout:
 
     columns: Mapping[str, Sequence[str]]
     required: Sequence[Sequence[str]]
+    reads_every_column: bool = False  # then no heading may recur
 
     def find(self, header: list[str]) -> dict[str, list[int]] | None:
         """Where each column is, under the first of its headings that occurs."""
-        headings = [_plain(cell) for cell in header]
+        headings = [plain(cell) for cell in header]
         found = {}
         for column, others in self.columns.items():
-            if name := next((n for n in map(_plain, [column, *others]) if n in headings), None):
+            if name := next((n for n in map(plain, [column, *others]) if n in headings), None):
                 found[column] = [i for i, heading in enumerate(headings) if heading == name]
         return found if all(found.keys() & set(choice) for choice in self.required) else None
 
@@ -65,7 +67,9 @@ def stream_sheet(path: Path, layout: Layout) -> Iterator[Row]:
         try:
             for line, header in islice(remaining, LINES_ABOVE_HEADER):
                 if found := layout.find(header):
-                    return _rows(path, line, [cell.strip() for cell in header], found, remaining)
+                    headings = [cell.strip() for cell in header]
+                    _refuse_repeats(path, line, headings, found, layout)
+                    return _rows(path, line, headings, found, remaining)
         except csv.Error:
             continue  # the wrong separator, under which quotes make no sense
     wanted = " and ".join("/".join(f'"{c}"' for c in choice) for choice in layout.required)
@@ -75,7 +79,7 @@ def stream_sheet(path: Path, layout: Layout) -> Iterator[Row]:
     )
 
 
-def _plain(heading: str) -> str:
+def plain(heading: str) -> str:
     return re.sub(r"[^a-z0-9]", "", heading.lower())
 
 
@@ -117,22 +121,30 @@ def _worksheets(path: Path) -> Iterator[Lines]:
         yield enumerate((["" if v is None else str(v) for v in row] for row in values), start=1)
 
 
+def _refuse_repeats(
+    path: Path, line: int, header: list[str], found: dict[str, list[int]], layout: Layout
+) -> None:
+    repeated = [header[places[0]] for places in found.values() if len(places) > 1]
+    if layout.reads_every_column:
+        repeated += [name for name, count in Counter(header).items() if name and count > 1]
+    if repeated:
+        raise InputError(
+            f'{path}, line {line}: two columns are headed "{repeated[0]}". Remove one.'
+        )
+
+
 def _rows(
     path: Path, line: int, header: list[str], found: dict[str, list[int]], lines: Lines
 ) -> Iterator[Row]:
-    for places in found.values():
-        if len(places) > 1:
-            raise InputError(
-                f'{path}, line {line}: two columns are headed "{header[places[0]]}". Remove one.'
-            )
     try:
         for line, raw in lines:
             cells = [cell.strip() for cell in raw]
             if not any(cells) or cells == header or _is_comment(cells):
                 continue
-            cells += [""] * (len(header) - len(cells))
+            blanks = [""] * (len(header) - len(cells))
+            cells += blanks
             known = {column: cells[place] for column, (place,) in found.items()}
-            row = Row(path, line, dict(zip(header, raw, strict=False)), known)
+            row = Row(path, line, dict(zip(header, raw + blanks, strict=False)), known)
             if any(cells[len(header) :]):
                 raise row.error(
                     f"{len(cells)} cells under {len(header)} headings. Quote any cell that holds "

@@ -15,21 +15,34 @@ from cgassets.study import Arm, Fold
 from cgassets.study.protocol import Splits
 
 TEST = -1  # the inner fold of an outer-test gene
+SEEDS_PER_REPEAT = 1000
 Assignment = NDArray[np.int64]
 
 
-def draw_splits(genes: pd.DataFrame, arms: Sequence[Arm], plan: Splits) -> pd.DataFrame:
+def draw_splits(genes: pd.DataFrame, arm: Arm, plan: Splits) -> pd.DataFrame:
     """`genes` has gene_id, label and component."""
-    genes = genes.sort_values("gene_id", ignore_index=True)
-    manifest = []
-    for arm in arms:
-        outer = _assign(genes, arm, plan.outer_folds, plan.seed, "outer folds")
-        for fold in range(plan.outer_folds):
-            inner, train = np.full(len(genes), TEST), outer != fold
-            seed, what = plan.seed + plan.inner_seed_offset + fold, f"inner folds of fold {fold}"
-            inner[train] = _assign(genes[train], arm, plan.inner_folds, seed, what)
-            manifest.append(_fold_rows(genes, Fold(arm, fold), inner))
+    genes, seed = genes.sort_values("gene_id", ignore_index=True), _seed(arm, plan)
+    outer, manifest = _assign(genes, arm, plan.outer_folds, seed, "outer folds"), []
+    for number in range(plan.outer_folds):
+        inner, train, fold = np.full(len(genes), TEST), outer != number, Fold(arm, number)
+        inner[train] = _inner_folds(genes[train], fold, plan, f"inner folds of fold {number}")
+        manifest.append(_fold_rows(genes, fold, inner))
     return pd.concat(manifest, ignore_index=True)
+
+
+def draw_final_folds(genes: pd.DataFrame, fold: Fold, plan: Splits) -> pd.DataFrame:
+    """Inner folds over all genes, for a final model."""
+    genes = genes.sort_values("gene_id", ignore_index=True)
+    return _fold_rows(genes, fold, _inner_folds(genes, fold, plan, "inner folds of a final model"))
+
+
+def _seed(arm: Arm, plan: Splits) -> int:
+    return plan.seed + SEEDS_PER_REPEAT * arm.repeat
+
+
+def _inner_folds(genes: pd.DataFrame, fold: Fold, plan: Splits, what: str) -> Assignment:
+    seed = _seed(fold.arm, plan) + plan.inner_seed_offset + fold.number
+    return _assign(genes, fold.arm, plan.inner_folds, seed, what)
 
 
 def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> Assignment:
@@ -38,7 +51,7 @@ def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> 
     if len(units) < 2 or units.min() < folds:
         found = " and ".join(f"{count} with {label}" for label, count in units.items())
         raise InputError(
-            f"Too few {'homology components' if grouped else 'genes'} for the {folds} "
+            f"Too few {'components' if grouped else 'genes'} for the {folds} "
             f"{arm.setting} {what}: each class needs {folds}, and there are {found}. Add genes, or "
             "lower the folds under [splits]; the exclusions table says which genes were lost."
         )
@@ -54,24 +67,22 @@ def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> 
 
 
 def read_splits(
-    path: Path, genes: pd.DataFrame, cohort: pd.DataFrame, arms: Sequence[Arm], plan: Splits
+    path: Path, genes: pd.DataFrame, cohort: pd.DataFrame, arm: Arm, plan: Splits
 ) -> pd.DataFrame:
     """The user's folds: `<setting>_outer`, and `<setting>_inner_of_<fold>` with -1 if tested."""
     genes = genes.sort_values("gene_id", ignore_index=True)
     folds = range(plan.outer_folds)
     endings = ["outer", *(f"inner_of_{fold}" for fold in folds)]
-    headings = [f"{arm.setting}_{ending}" for arm in arms for ending in endings]
+    headings = [f"{arm.setting}_{ending}" for ending in endings]
     columns = {"gene_id": ("symbol", "gene"), **dict.fromkeys(headings, ())}
     sheet = read_sheet(path, Layout(columns, required=[[column] for column in columns]))
     rows = _in_order(sheet, list(genes["gene_id"]), GeneIndex(cohort), path)
-    manifest = []
-    for arm in arms:
-        outer = [_fold_number(row, f"{arm.setting}_outer", folds) for row in rows]
-        for fold in folds:
-            column = f"{arm.setting}_inner_of_{fold}"
-            allowed = [[TEST] if own == fold else range(plan.inner_folds) for own in outer]
-            inner = [_fold_number(row, column, ok) for row, ok in zip(rows, allowed, strict=True)]
-            manifest.append(_fold_rows(genes, Fold(arm, fold), np.array(inner)))
+    outer, manifest = [_fold_number(row, f"{arm.setting}_outer", folds) for row in rows], []
+    for fold in folds:
+        column = f"{arm.setting}_inner_of_{fold}"
+        allowed = [[TEST] if own == fold else range(plan.inner_folds) for own in outer]
+        inner = [_fold_number(row, column, ok) for row, ok in zip(rows, allowed, strict=True)]
+        manifest.append(_fold_rows(genes, Fold(arm, fold), np.array(inner)))
     return pd.concat(manifest, ignore_index=True)
 
 
@@ -103,15 +114,32 @@ def _fold_rows(genes: pd.DataFrame, fold: Fold, inner: Assignment) -> pd.DataFra
     )
 
 
-def rows_of(table: pd.DataFrame, part: Arm | Fold) -> pd.DataFrame:
-    wanted = part.columns if isinstance(part, Fold) else part._asdict()
-    return table[np.logical_and.reduce([table[name] == value for name, value in wanted.items()])]
+def by_arm(table: pd.DataFrame) -> dict[Arm, pd.DataFrame]:
+    return {Arm(*arm): rows for arm, rows in table.groupby(list(Arm._fields), sort=False)}
 
 
-def count_crossing_edges(splits: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
+def grouping_of(setting: str) -> str:
+    """Stratified folds ignore components, but their manifest shows the homologs that they part."""
+    return "grouped" if setting == "stratified" else setting
+
+
+def units_of(arm: pd.DataFrame) -> pd.Series:
+    """By gene, what one arm's folds keep whole: its component, or if stratified the gene itself."""
+    genes = arm.drop_duplicates("gene_id").set_index("gene_id", drop=False)
+    return genes["gene_id" if arm["setting"].iloc[0] == "stratified" else "component"]
+
+
+def describe_arms(splits: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
+    """The `split_diagnostics` table."""
     rows = []
-    for arm, tested in splits[splits["role"] == "test"].groupby(list(Arm._fields), sort=False):
-        fold = tested.set_index("gene_id")["fold"]
-        crossing = edges["gene_a"].map(fold) != edges["gene_b"].map(fold)
-        rows.append((*arm, len(edges), int(crossing.sum())))
-    return pd.DataFrame(rows, columns=[*Arm._fields, "edges", "crossing_edges"])
+    for arm, tested in by_arm(splits[splits["role"] == "test"]).items():
+        fold, units = tested.set_index("gene_id")["fold"], units_of(tested)
+        ends = edges[["gene_a", "gene_b"]].apply(lambda genes, f=fold: genes.map(f)).dropna()
+        largest = fold[units == units.mode()[0]]
+        rows.append(
+            arm._asdict()
+            | {"edges": len(ends), "crossing_edges": int((ends["gene_a"] != ends["gene_b"]).sum())}
+            | {"components": units.nunique(), "largest_component": len(largest)}
+            | {"largest_share": len(largest) / (fold == largest.iloc[0]).sum()}
+        )
+    return pd.DataFrame(rows)

@@ -58,13 +58,38 @@ LABEL = text("label", "The gene's class.")
 MODEL = text("model", "The model's name.")
 INPUT = text("input", "cds, protein, promoter or genomic.")
 REGION = count("region", "The region's number within the gene's input, from 0.")
-SETTING = text("setting", "stratified, or grouped by homology.")
-ARM = (SETTING, text("subset", "The genes evaluated: all."), count("repeat", "0 is the paper's."))
+SETTING = text("setting", "stratified, grouped, domain, or the name of the user's own groups.")
+SUBSET = text("subset", "The genes evaluated: all, paired, consensus or budget.")
+ARM = (SETTING, SUBSET, count("repeat", "0 is the paper's."))
 FOLD = (*ARM, count("fold", "The outer fold, from 0."))
 INNER_FOLD = count("inner_fold", "The inner fold, from 0; NULL for an outer-test gene or a refit.")
 COMPONENT = text("component", "homology: and a hash of the component's members.")
 PROBABILITY = number("probability", "Probability of the positive class; not calibrated.")
-THRESHOLD = number("threshold", "Chosen on the inner predictions; 0.5 for the prior.")
+CALIBRATED = number("calibrated_probability", "The same, calibrated on the inner predictions.")
+THRESHOLD = number("threshold", "Chosen on the training genes alone; 0.5 for the prior.")
+PREDICTED = text("predicted", "The positive class where probability >= threshold.")
+CALIBRATION = (
+    number("calibration_slope", "The calibrated logit is slope x logit + intercept."),
+    number("calibration_intercept", "See calibration_slope."),
+)
+READS = text("subset", "all for the whole input, or budget for its cut in budget_regions.")
+CLOSEST = optional(
+    text("hit_gene_id", "The training gene that aligns best; NULL if none does significantly."),
+    text("hit_label", "That gene's class."),
+    number("bits", "The alignment's bit score."),
+    number("evalue", "Its E-value."),
+)
+POOLED_SCORE = (
+    count("genes", "Genes scored."),
+    count("positives", "How many of them are positive."),
+    text("metric", "balanced_accuracy or auroc, over these genes together."),
+    *optional(
+        number("estimate", "NULL if the genes lack a class."),
+        number("low", "Bootstrap interval, conditional on the fits."),
+        number("high", "Its upper end."),
+    ),
+)
+PAIR = (text("model_a", "The first model."), text("model_b", "The model subtracted."))
 CANDIDATE = text("candidate", "A setting that was tried, such as C=0.1 or epochs=2.")
 SPAN = (count("start", "0-based start."), count("stop", "Exclusive end."))
 PLACE = (text("chrom", "Chromosome, without chr."), *SPAN, text("strand", "+ or -."))
@@ -187,6 +212,16 @@ REGIONS = _table(
     SEQUENCE,
     SHA256,
 )
+BUDGET_REGIONS = _table(
+    "budget_regions",
+    "One row per input of a gene in the subset budget: the equal stretch that models read of it.",
+    "gene_id input",
+    GENE,
+    INPUT,
+    count("region", "The promoter or genomic region that it is; 0 for a CDS."),
+    count("start", "Its 0-based start within that region or CDS."),
+    SEQUENCE,
+)
 WINDOWS = _table(
     "windows",
     "One row per model window; together they cover each base or residue exactly once.",
@@ -214,7 +249,7 @@ ALIGNMENTS = _table(
 )
 HOMOLOGY_EDGES = _table(
     "homology_edges",
-    "One row per undirected edge between related genes.",
+    "One row per setting and undirected edge. One's own groups link each gene to their first.",
     "setting gene_a gene_b",
     text("setting", "The setting that keeps these genes together."),
     text("gene_a", "The smaller gene_id."),
@@ -222,7 +257,7 @@ HOMOLOGY_EDGES = _table(
 )
 HOMOLOGY_COMPONENTS = _table(
     "homology_components",
-    "One row per gene: its connected component in the homology graph.",
+    "One row per gene and grouping: its connected component. grouped is always there.",
     "setting gene_id",
     text("setting", "The setting that keeps these genes together."),
     GENE,
@@ -252,11 +287,14 @@ SPLITS = _table(
 )
 SPLIT_DIAGNOSTICS = _table(
     "split_diagnostics",
-    "One row per arm: how many homology edges join genes of different outer folds.",
+    "One row per arm: the homology edges that cross its outer folds, and its largest component.",
     "setting subset repeat",
     *ARM,
-    count("edges", "All edges."),
-    count("crossing_edges", "Edges across outer folds."),
+    count("edges", "The grouped setting's edges among the arm's genes."),
+    count("crossing_edges", "Those across outer folds."),
+    count("components", "Units that the folds keep whole; genes, if stratified."),
+    count("largest_component", "Genes in the largest."),
+    number("largest_share", "Its share of the outer fold that tests it."),
 )
 CHECKPOINTS = _table(
     "checkpoints",
@@ -275,6 +313,7 @@ TOKENS = _table(
     "One row per window of an encoder: exactly what it reads.",
     "model gene_id region start",
     MODEL,
+    READS,
     GENE,
     REGION,
     *SPAN,
@@ -285,12 +324,36 @@ TOKENS = _table(
 )
 EMBEDDINGS = _table(
     "embeddings",
-    "One row per gene: a frozen encoder's mean vector, shared by all folds.",
+    "One row per gene and candidate layer: a frozen encoder's mean vector, shared by all folds.",
+    "model layer gene_id",
+    MODEL,
+    READS,
+    count("layer", "The layer's number; 0 is the input embedding."),
+    GENE,
+    Column("vector", "FLOAT[]", "Window means, weighted by length."),
+    *optional(
+        number("seconds", "Its share of the time that embedding took, when first done."),
+        count("peak_memory_bytes", "As in fits."),
+        *DEVICE,
+        volatile=True,
+    ),
+)
+FEATURES = _table(
+    "features",
+    "One row per gene: its numbers in the user's own table.",
     "model gene_id",
     MODEL,
     GENE,
-    Column("vector", "FLOAT[]", "Window means, weighted by length."),
-    *optional(*DEVICE, volatile=True),
+    Column("vector", "DOUBLE[]", "In the order of feature_columns; NULL where one is missing."),
+)
+FEATURE_COLUMNS = _table(
+    "feature_columns",
+    "One row per column that a model takes from the user's own table.",
+    "model position",
+    MODEL,
+    count("position", "Its place in the vector, from 0."),
+    text("name", "Its heading."),
+    count("missing", "Retained genes without a value."),
 )
 FOLD_PREDICTIONS = _table(
     "fold_predictions",
@@ -301,8 +364,9 @@ FOLD_PREDICTIONS = _table(
     GENE,
     LABEL,
     PROBABILITY,
+    CALIBRATED,
     THRESHOLD,
-    text("predicted", "The positive class where probability >= threshold."),
+    PREDICTED,
 )
 INNER_PREDICTIONS = _table(
     "inner_predictions",
@@ -352,9 +416,19 @@ FOLD_SCORES = _table(
     *FOLD,
     text("candidate", "What was refitted."),
     THRESHOLD,
+    *CALIBRATION,
     count("test_positives", "Positive outer-test genes."),
     count("test_negatives", "Negative outer-test genes."),
     number("balanced_accuracy", "On the outer-test genes."),
+)
+PERMUTATIONS = _table(
+    "permutations",
+    "One row per outer fold and shuffle of the labels: the nested procedure's score on it.",
+    f"model {IN_FOLD} permutation",
+    MODEL,
+    *FOLD,
+    count("permutation", "The shuffle, from 0."),
+    number("balanced_accuracy", "On the outer-test genes' shuffled labels."),
 )
 SUMMARY = _table(
     "summary",
@@ -370,10 +444,162 @@ COMPARISONS = _table(
     "comparisons",
     "One row per metric and pair of models that scored the same genes: the first minus the second.",
     "model_a model_b setting subset repeat metric",
-    text("model_a", "The first model."),
-    text("model_b", "The model subtracted."),
+    *PAIR,
     *ARM,
     *INTERVAL,
+)
+VERDICTS = _table(
+    "verdicts",
+    "One row per ordered pair of models that scored the same genes: is the first one better?",
+    "model_a model_b setting subset",
+    *PAIR,
+    SETTING,
+    SUBSET,
+    text("verdict", "better, worse, equivalent or undecided."),
+    number("difference", "In balanced accuracy, averaged over all folds and repeats."),
+    number("low", "Interval that allows for overlapping training sets and for all the pairs."),
+    number("high", "Its upper end."),
+    number("p_value", "Two-sided, of the corrected t-test for this pair alone."),
+    number("p_adjusted", "The same, times the number of pairs."),
+    number("margin", "Equivalent means that the interval lies within this of 0."),
+    count("pairs", "Unordered pairs in this setting and subset."),
+    count("folds", "Outer folds over all repeats."),
+)
+PERMUTATION_TESTS = _table(
+    "permutation_tests",
+    "One row per tested model and setting, on all genes in repeat 0: is it above chance?",
+    "model setting subset repeat",
+    MODEL,
+    *ARM,
+    number("estimate", "The mean outer-fold balanced accuracy."),
+    number("null_mean", "Its mean with shuffled labels."),
+    count("permutations", "Shuffles."),
+    number("p_value", "(1 + shuffles that score as high) / (1 + shuffles)."),
+    number("p_adjusted", "The same against each shuffle's best score among the tested models."),
+    flag("above_chance", "Whether p_adjusted is at most alpha."),
+)
+RELIABILITY = _table(
+    "reliability",
+    "One row per range of predicted probability that holds a gene: the reliability curves.",
+    "model setting subset repeat calibrated bin",
+    MODEL,
+    *ARM,
+    flag("calibrated", "Whether the curve is of calibrated_probability."),
+    count("bin", "The range, from 0."),
+    count("genes", "Outer-test genes in it."),
+    number("mean_probability", "Their mean probability."),
+    number("positive_share", "The share of them that is positive."),
+)
+LEAKAGE = _table(
+    "leakage",
+    "One row per outer-test gene: its closest relative among that fold's training genes.",
+    f"{IN_FOLD} gene_id",
+    *FOLD,
+    GENE,
+    LABEL,
+    *CLOSEST,
+)
+LEAKAGE_SCORES = _table(
+    "leakage_scores",
+    "One row per model, arm and metric, for the test genes with a training hit and those without.",
+    "model setting subset repeat has_hit metric",
+    MODEL,
+    *ARM,
+    flag("has_hit", "Whether these genes align with a training gene."),
+    *POOLED_SCORE,
+)
+FINAL_MODELS = _table(
+    "final_models",
+    "One row per model: its fit on the whole cohort, which scores other genes.",
+    "model",
+    MODEL,
+    text("setting", "The setting of the inner folds that selected it."),
+    CANDIDATE,
+    THRESHOLD,
+    *CALIBRATION,
+    count("genes", "Training genes."),
+    *optional(text("checkpoint", "A neural model's safetensors file, relative to the home.")),
+)
+FINAL_WEIGHTS = _table(
+    "final_weights",
+    "One row per feature of a final model: its logit is the sum of feature x weight.",
+    "",
+    MODEL,
+    text(
+        "feature", "Its name. The last row is the intercept; best_hit's is for a gene with no hit."
+    ),
+    number("weight", "Per unit of the feature, not standardized."),
+    number("fill", "What stands in for a missing value."),
+)
+FINAL_INNER_PREDICTIONS = _table(
+    "final_inner_predictions",
+    "One row per gene: the evidence for a final model's threshold and calibration.",
+    "model gene_id",
+    MODEL,
+    count("inner_fold", "The inner fold, from 0."),
+    GENE,
+    LABEL,
+    PROBABILITY,
+)
+OUTSIDER = (
+    GENE,
+    SYMBOL,
+    Column("names", "VARCHAR[]", "Every id and upper-cased symbol known for it."),
+    *optional(text("not_scored", "Why no model scores it; NULL if they do.")),
+    *CLOSEST,
+)
+SCORED = (PROBABILITY, CALIBRATED, PREDICTED, *CLOSEST)
+EXTERNAL_GENES = _table(
+    "external_genes",
+    "One row per gene to which the external sources give one class.",
+    "gene_id",
+    *OUTSIDER,
+    LABEL,
+)
+SET_ASIDE_GENES = _table(
+    "set_aside_genes",
+    "One row per dual-role, unresolved or unannotated gene.",
+    "gene_id",
+    *OUTSIDER,
+    text("status", "As in cohort."),
+)
+OUTSIDE_SEQUENCES = _table(
+    "outside_sequences",
+    "One row per sequence of an external or set-aside gene.",
+    "origin gene_id input region",
+    text("origin", "external_genes or set_aside_genes."),
+    GENE,
+    INPUT,
+    REGION,
+    SEQUENCE,
+)
+EXTERNAL_PREDICTIONS = _table(
+    "external_predictions",
+    "One row per model and external gene outside the cohort: the final model's prediction.",
+    "model gene_id",
+    MODEL,
+    GENE,
+    SYMBOL,
+    LABEL,
+    *SCORED,
+)
+SET_ASIDE_PREDICTIONS = _table(
+    "set_aside_predictions",
+    "One row per model and set-aside gene. A predicted role is a hypothesis.",
+    "model gene_id",
+    MODEL,
+    GENE,
+    SYMBOL,
+    text("status", "As in cohort."),
+    *SCORED,
+)
+EXTERNAL_SUMMARY = _table(
+    "external_summary",
+    "One row per model and metric, for all external genes and for those with no homolog.",
+    "model part metric",
+    MODEL,
+    text("part", "all, or no_homolog: those that align with no gene of the cohort."),
+    *POOLED_SCORE,
 )
 PAPER_COMPARISON = _table(
     "paper_comparison",
@@ -395,4 +621,11 @@ MANIFEST = _table(
     text("name", "What it is."),
     text("value", "Its SHA-256 or version."),
     text("identity", "One SHA-256 over the sources, artifacts and software."),
+)
+REPORT = _table(
+    "report",
+    "One row per file of the study's report.",
+    "file",
+    text("file", "Relative to the home."),
+    text("sha256", "SHA-256 of its bytes."),
 )

@@ -10,16 +10,16 @@ import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.files import json_sha256, text_sha256
+from cgassets.graph.evaluation import OF_A_FOLD
 from cgassets.homology.edges import components_of
-from cgassets.models.decision import (
-    balanced_accuracy,
-    best_on_average,
-    best_threshold,
-    median_of_best,
-)
-from cgassets.splits import rows_of
+from cgassets.models.calibration import calibrate
+from cgassets.models.decision import balanced_accuracy, rules_of
+from cgassets.splits import grouping_of
 from cgassets.statistics.bootstrap import summarize
+from cgassets.statistics.metrics import Predictions
+from cgassets.statistics.permutation import judge_chance
 from cgassets.statistics.reference import scikit_learn_metrics
+from cgassets.statistics.verdicts import judge_pairs
 from cgassets.study import Fold, Study
 from cgassets.tables import Table
 
@@ -37,25 +37,31 @@ def _hashes(study: Study, stored: Evidence) -> Problems:
 
 
 def _disjointness(study: Study, stored: Evidence) -> Problems:
-    splits = stored[tables.SPLITS]
-    components = components_of(stored[tables.PROTEINS]["gene_id"], stored[tables.HOMOLOGY_EDGES])
-    from_edges = splits["gene_id"].map(components.set_index("gene_id")["component"])
+    splits, edges = stored[tables.SPLITS], stored[tables.HOMOLOGY_EDGES]
     yield invariants.genes_disjoint(splits)
-    yield invariants.components_disjoint(splits.assign(component=from_edges))
-    yield invariants.both_classes(splits, study.folds, study.splits.inner_folds)
-    for _, rows in stored[tables.FOLD_PREDICTIONS].groupby("model"):
-        tested = splits[(splits["role"] == "test") & splits["gene_id"].isin(rows["gene_id"])]
+    for setting, rows in splits.groupby("setting"):
+        graph = edges[edges["setting"] == grouping_of(str(setting))]
+        members = components_of(stored[tables.PROTEINS]["gene_id"], graph).set_index("gene_id")
+        yield invariants.components_disjoint(
+            rows.assign(component=rows["gene_id"].map(members["component"]))
+        )
+    yield invariants.both_classes(splits, study.folds, study.splits)
+    for model, rows in stored[tables.FOLD_PREDICTIONS].groupby("model"):
+        tested = invariants.genes_to_predict(study, str(model), splits, rows)
         yield invariants.one_prediction_per_gene(rows, tested)
 
 
 def _model_folds(study: Study, stored: Evidence) -> Iterator[tuple[str, Fold, Evidence]]:
-    per_fold = (tables.FOLD_PREDICTIONS, tables.INNER_PREDICTIONS, tables.FITS, tables.FOLD_SCORES)
-    for model in stored[tables.SUMMARY]["model"].unique():
-        own = {table: stored[table][stored[table]["model"] == model] for table in per_fold}
-        splits = stored[tables.SPLITS]
-        own[tables.SPLITS] = splits[splits["gene_id"].isin(own[tables.FOLD_PREDICTIONS]["gene_id"])]
-        for fold in study.folds:
-            yield model, fold, {table: rows_of(rows, fold) for table, rows in own.items()}
+    key = ["model", *invariants.FOLD]
+    places = {table: stored[table].groupby(key).indices for table in OF_A_FOLD}
+    folds = stored[tables.SPLITS].groupby(invariants.FOLD).indices
+    for model, predictions in stored[tables.FOLD_PREDICTIONS].groupby("model", sort=False):
+        genes = set(predictions["gene_id"])
+        for fold in study.folds_of(str(model)):
+            place = (*fold.arm, fold.number)
+            own = {t: stored[t].iloc[places[t].get((model, *place), [])] for t in OF_A_FOLD}
+            rows = stored[tables.SPLITS].iloc[folds[place]]
+            yield str(model), fold, own | {tables.SPLITS: rows[rows["gene_id"].isin(genes)]}
 
 
 def _class_weights(study: Study, stored: Evidence) -> Problems:
@@ -84,8 +90,7 @@ def _selections(study: Study, stored: Evidence) -> Problems:
             }
             for _, held_out in inner.groupby("inner_fold")
         ]
-        rule = median_of_best if study.all_models[model].kind == "finetuned" else best_on_average
-        choice = rule(scores)
+        choice = rules_of(study.all_models[model].kind).choose(scores)
         selected = inner["candidate"] == np.array(choice.inner)[inner["inner_fold"]]
         if (selected != inner["selected"]).any() or [choice.refit] != [
             *own[tables.FOLD_SCORES]["candidate"]
@@ -98,21 +103,22 @@ def _thresholds(study: Study, stored: Evidence) -> Problems:
         inner, outer = own[tables.INNER_PREDICTIONS], own[tables.FOLD_PREDICTIONS]
         chosen = inner[inner["selected"]]
         evidence = (chosen["label"] == study.positive).to_numpy(), chosen["probability"].to_numpy()
-        threshold = 0.5 if model == "prior" else best_threshold(*evidence)
+        threshold = rules_of(study.all_models[model].kind).threshold(*evidence)
         called = outer["probability"] >= threshold
         if (outer["threshold"] != threshold).any() or (
             called != (outer["predicted"] == study.positive)
         ).any():
             yield f"The predictions of {model} in {fold} do not follow from {threshold=}."
+        calibrated = calibrate(*evidence)(outer["probability"].to_numpy())
+        if not np.allclose(outer["calibrated_probability"], calibrated, atol=1e-4):
+            yield f"The calibration of {model} in {fold} is not that of its inner predictions."
 
 
 def _metrics(study: Study, stored: Evidence) -> Problems:
     key = ["model", *invariants.ARM]
     estimates = stored[tables.SUMMARY].set_index([*key, "metric"])["estimate"].to_dict()
     for (model, *arm), rows in stored[tables.FOLD_PREDICTIONS].groupby(key):
-        labels, predicted = (rows[name] == study.positive for name in ("label", "predicted"))
-        columns = map(np.asarray, (labels, predicted, rows["probability"], rows["fold"]))
-        for metric, value in scikit_learn_metrics(*columns).items():
+        for metric, value in scikit_learn_metrics(Predictions.of(rows, study.positive)).items():
             if not np.isclose(found := estimates.get((model, *arm, metric), np.nan), value):
                 yield f"{metric} of {model}, {arm[0]}, is {found}; scikit-learn gives {value}."
 
@@ -122,11 +128,29 @@ def _bootstrap(study: Study, stored: Evidence) -> Problems:
         stored[tables.FOLD_PREDICTIONS], stored[tables.SPLITS], study.positive, study.bootstrap
     )
     for table, expected in zip((tables.SUMMARY, tables.COMPARISONS), again, strict=True):
-        found, values = stored[table], ["estimate", "low", "high"]
-        if len(found) != len(expected) or not np.allclose(
-            found[values], expected[values], equal_nan=True
-        ):
+        if not _agree(stored[table], expected):
             yield f"Drawing the resamples again does not give the stored {table.name}."
+
+
+def _tests(study: Study, stored: Evidence) -> Problems:
+    judged = stored[tables.FOLD_PREDICTIONS], stored[tables.SPLITS], stored[tables.COMPARISONS]
+    again = {tables.VERDICTS: judge_pairs(*judged, study.verdicts)}
+    if tables.PERMUTATIONS in stored:
+        evidence = stored[tables.PERMUTATIONS], stored[tables.SUMMARY]
+        again[tables.PERMUTATION_TESTS] = judge_chance(*evidence, study.verdicts.alpha)
+    for table, expected in again.items():
+        if not _agree(stored[table], expected):
+            yield f"The stored {table.name} do not follow from the folds."
+
+
+def _agree(found: pd.DataFrame, expected: pd.DataFrame) -> bool:
+    numbers = expected.select_dtypes(float).columns
+    exact = expected.columns.difference(numbers)
+    return (
+        len(found) == len(expected)
+        and np.allclose(found[numbers], expected[numbers], equal_nan=True)
+        and bool((found[exact].to_numpy() == expected[exact].to_numpy()).all())
+    )
 
 
 AUDITS: dict[str, Callable[[Study, Evidence], Problems]] = {
@@ -134,9 +158,10 @@ AUDITS: dict[str, Callable[[Study, Evidence], Problems]] = {
     "disjointness": _disjointness,
     "class weights": _class_weights,
     "selections": _selections,
-    "thresholds": _thresholds,
+    "thresholds and calibration": _thresholds,
     "metrics against scikit-learn": _metrics,
     "bootstrap": _bootstrap,
+    "tests": _tests,
 }
 
 

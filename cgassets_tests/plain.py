@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from cgassets.statistics.metrics import Predictions
 from cgassets.statistics.reference import scikit_learn_metrics
 
 STRENGTHS = (0.01, 0.1, 1)
@@ -56,17 +57,12 @@ def nested_fold(train, labels, inner_fold, test):
 def bootstrap(rows, units, draws):
     """One model's metrics on each resample. `rows` are its predictions in one setting."""
     rows = rows.sort_values("gene_id")
-    labels, predicted = ((rows[name] == "OG").to_numpy() for name in ("label", "predicted"))
-    probability, fold = rows["probability"].to_numpy(), rows["fold"].to_numpy()
+    labels, *_, fold = genes = Predictions.of(rows, "OG")
     names, unit = np.unique(rows["gene_id"].map(units).to_numpy(str), return_inverse=True)
     generator, found = np.random.default_rng(42), []
     while len(found) < draws:
         counts = generator.multinomial(len(names), np.full(len(names), 1 / len(names)))
         drawn = np.repeat(np.arange(len(rows)), counts[unit])
         if len(np.unique(2 * fold[drawn] + labels[drawn])) == 2 * len(np.unique(fold)):
-            found.append(
-                scikit_learn_metrics(
-                    labels[drawn], predicted[drawn], probability[drawn], fold[drawn]
-                )
-            )
+            found.append(scikit_learn_metrics(Predictions(*(column[drawn] for column in genes))))
     return found

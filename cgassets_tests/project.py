@@ -6,12 +6,13 @@ import sys
 import time
 
 from cgassets import cli
+from cgassets.graph import steps_of
 from cgassets.progress import silent
 from cgassets.steps.runner import run_task
 from cgassets.store.database import connect
 from cgassets.store.home import Home
-from cgassets.store.planner import make_plan, refresh
-from cgassets.studies.demo import make_genes
+from cgassets.store.planner import Plan, make_plan, refresh
+from cgassets.studies.demo import make_genes, write_genome
 from cgassets.studies.random_encoder import write_random_encoder
 
 
@@ -38,6 +39,7 @@ class Project:
             reference={"kind": "fasta", "cds": "cds.fasta"},
             splits={"outer_folds": 2, "inner_folds": 2, "settings": ["grouped"]},
             bootstrap={"draws": 20},
+            score_set_aside=False,
         )
 
     def write(self, name, text):
@@ -61,6 +63,39 @@ class Project:
         common = {"encoder": "encoder", "device": "cpu", "precision": "float32", **fields}
         return self.configure(models={kind: {"kind": kind, **common} for kind in kinds})
 
+    def with_genome(self, genes):
+        write_genome(self.folder, genes)
+        self.write_labels({gene.symbol: gene.label for gene in genes})
+        return self.configure(
+            reference={"kind": "genome", "annotation": "annotation.gtf", "genome": "genome.fa"},
+            regions={"upstream": 200, "downstream": 100, "genomic_length": 300},
+        )
+
+    def with_everything(self):
+        """Each kind of model and of step. The first gene is set aside, and the last eight external."""
+        genes = make_genes(families=20)
+        self.genes, external = genes[1:-8], genes[-8:]
+        self.with_genome(genes).write_labels({"SYN1": ""} | {g.symbol: g.label for g in self.genes})
+        self.write(
+            "external.csv",
+            "symbol,label\n" + "".join(f"{g.symbol},{g.label}\n" for g in [genes[1], *external]),
+        )
+        self.write(
+            "numbers.csv",
+            "gene,x,y\n"
+            + "".join(f"{g.symbol},{g.cds.count('GC')},{g.number % 3 or ''}\n" for g in genes),
+        )
+        models = self.with_encoders("frozen", "finetuned").settings["models"]
+        models["frozen"] |= {"layers": [0, "last"], "c": [0.001, 1]}
+        models["finetuned"] |= {"learning_rate": [1e-4, 1e-3], "genes_per_step": 16}
+        models["table"] = {"kind": "features", "path": "numbers.csv"}
+        models["stack"] = {"kind": "stack", "models": ["best_hit", "frozen", "finetuned", "table"]}
+        return self.configure(
+            score_set_aside=True,
+            external={"labels": [{"path": "external.csv"}]},
+            permutation={"count": 19, "models": ["kmer3"]},
+        )
+
     def with_paper_data(self, shared, **reference):
         """The paper's labels, edges and protocol, on the sequences that `reference` names."""
         return self.configure(
@@ -74,13 +109,13 @@ class Project:
     def plan(self):
         return make_plan(self.home, self.home.register(self.path))
 
-    def compute(self, until=None):
+    def compute(self, until="manifest"):
         """Run the steps without Dagster, for speed. Returns the steps that had work to do."""
         study, worked = self.home.register(self.path), set()
-        for step in self.plan().by_step:
-            for task in make_plan(self.home, study).by_step[step]:
-                if task.status != "current":
-                    run_task(self.home, study, step, task.fold, silent)
+        for step, declared in steps_of(study).items():
+            for fold in declared.folds or [None]:
+                if Plan(self.home, study).task(step, fold).status != "current":
+                    run_task(self.home, study, step, fold, silent)
                     worked.add(step)
             if step == until:
                 break
@@ -88,7 +123,7 @@ class Project:
 
     def sql(self, query):
         refresh(self.home, self.home.register(self.path))
-        with connect(self.home) as connection:
+        with connect(self.home, query) as connection:
             return connection.sql(query).df()
 
     def predictions(self):

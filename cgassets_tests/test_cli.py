@@ -19,7 +19,7 @@ def test_run_prints_table_2_and_a_second_run_does_no_work(project):
     assert error is None
     assert "50.00 [50.00, 50.00]" in printed
     assert "Pending: kmer4" in printed
-    assert len(project.sql("SELECT DISTINCT model FROM summary")) == 6
+    assert len(project.sql("SELECT DISTINCT model FROM summary")) == 7
     assert "2 missing" in project.cli("status", "mine")[0]
 
     finished, runs = project.cli("run", "mine")[0], count_runs(project)
@@ -41,7 +41,7 @@ def keep_genes(*numbers):
         (lambda p: p.write("cds.fasta", ">P1\nATG\n"), "cds.fasta: the labels and the sequences share no gene"),
         (lambda p: p.configure(labels=[{"path": "labels.tsv", "sha256": "f" * 64}]), "labels.tsv: its SHA-256 is"),
         (lambda p: (p.folder / "cds.fasta").unlink(), "cds.fasta: no such file"),
-        (keep_genes(1, 2, 3, 4, 5), "Too few homology components for the 2 grouped outer folds"),
+        (keep_genes(1, 2, 3, 4, 5), "Too few components for the 2 grouped outer folds"),
         (lambda p: keep_genes(1, 2, 3, 4, 5)(p.configure(splits={})), "Too few genes for the 5 stratified outer folds"),
     ],
 )  # fmt: skip
@@ -97,20 +97,21 @@ def test_long_work_reports_the_time_remaining(monkeypatch):
 def test_clean_says_what_will_go_asks_and_spares_other_studies(project, monkeypatch):
     project.configure(name="mine-too").compute()
     project.path = project.folder / "other.toml"
-    project.with_encoders("finetuned").configure(name="mine").compute()
+    project.with_encoders("finetuned").configure(name="mine").compute(until=None)
 
     def weights():
         return list(project.home.root.rglob("refit.safetensors"))
 
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
-    assert "fine-tuned weights and unfinished fits: 8 files" in project.cli("clean", "mine")[0]
+    assert "fine-tuned weights and unfinished fits: 11 files" in project.cli("clean", "mine")[0]
     with project.home.lock("mine.summary.all"):
         assert "mine is running" in project.cli("clean", "mine", "--yes")[1]
     assert len(weights()) == 2
 
     assert project.cli("clean", "mine", "--yes")[1] is None
-    assert (weights(), project.compute()) == ([], set())
+    assert (weights(), project.compute(until=None)) == ([], set())
     assert project.cli("clean", "mine", "--all", "--yes")[1] is None
     assert project.values("SELECT DISTINCT study FROM summary") == [["mine-too"]]
-    assert not list(project.home.tables.glob("*/mine.*"))
+    assert not [*project.home.tables.glob("*/mine.*"), *project.home.root.glob("[mr]*/mine[!-]*")]
+    assert not project.home.final_weights("mine").exists()
     assert "holds nothing" in project.cli("clean", "../tables", "--all", "--yes")[1]

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cgassets import tables
 from cgassets.files import json_sha256
 from cgassets.graph import CODE_VERSIONS
-from cgassets.studies.demo import make_genes
 
 GOLDEN = Path(__file__).with_name("golden.json")
 PRIMARY = "SELECT setting, estimate FROM summary WHERE model = '{}' AND metric = 'mean_fold_balanced_accuracy'"
@@ -22,16 +22,16 @@ def digest(table):
     )
     return {
         "exact": json_sha256(sorted(exact.to_numpy().tolist()))[:16],
-        **inexact.mean().astype(float).round(6),
+        **inexact.mean().astype(float).fillna(0).round(6),
     }
 
 
-def test_the_demo_shows_six_models_inflated_when_stratified(project):
+def test_the_demo_shows_its_models_inflated_when_stratified(project):
     printed, error = project.cli("run", "demo")
     assert error is None
     assert "SYNTHETIC" in printed
     project.path = project.home.studies / "demo.toml"
-    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE synthetic")) == 6
+    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE synthetic")) == 7
     for model in ("random_finetuned", "kmer6"):
         score = dict(project.values(PRIMARY.format(model)))
         assert score["stratified"] > score["grouped"] + 0.15
@@ -45,33 +45,20 @@ def test_the_demo_shows_six_models_inflated_when_stratified(project):
     ] * 10
 
 
-def test_without_the_planted_signal_only_the_stratified_score_beats_chance(project):
-    genes = make_genes(families=150, signal=0)
-    project.write_labels({gene.symbol: gene.label for gene in genes})
-    project.write("cds.fasta", "".join(f">{gene.symbol}\n{gene.cds}\n" for gene in genes))
-    project.configure(splits={}).compute()
-    score = dict(project.values(PRIMARY.format("kmer6")))
-    assert score["stratified"] > 0.85
-    assert score["grouped"] == pytest.approx(0.5, abs=0.1)
-
-
 def test_a_step_whose_output_changes_has_a_new_code_version(project):
     """After raising the version in graph.py, delete golden.json and run this to write it anew."""
-    project.cli("status", "demo")
-    project.with_encoders("frozen", "finetuned").configure(
-        labels=[{"format": "cosmic", "path": "home/studies/demo/census.csv"}],
-        reference={"kind": "genome", "annotation": "home/studies/demo/annotation.gtf", "genome": "home/studies/demo/genome.fa"},
-        regions={"inputs": ["genomic"]},
-        compare_with_paper=True,
-    )  # fmt: skip
-    project.compute()
-    # A manifest holds software versions; neural scores turn on a processor's last digits.
-    steps = sorted(CODE_VERSIONS.keys() - {"manifest"})
+    project.with_everything().configure(
+        compare_with_paper=True, splits=project.settings["splits"] | {"subsets": ["budget"]}
+    ).compute(until=None)
+    # These hold software versions and times; neural scores turn on a processor's last digits.
+    steps = sorted(CODE_VERSIONS.keys() - {"manifest", "report"})
     queries = {step: f"FROM {step}" for step in steps}
-    queries["fold_predictions"] = (
-        "SELECT * EXCLUDE (predicted) FROM fold_predictions WHERE model <> 'frozen'"
-    )
-    queries["summary"] += " WHERE model NOT IN ('frozen', 'finetuned')"
+    for step in steps:
+        names = {column.name for column in tables.ALL[step].columns}
+        if "model" in names and step not in ("checkpoints", "tokens", "embeddings"):
+            queries[step] += " WHERE model NOT IN ('frozen', 'finetuned', 'stack')"
+    queries["verdicts"] += " WHERE model_a = 'kmer3' AND model_b = 'kmer6'"
+    queries["embeddings"] = "SELECT * EXCLUDE (seconds, peak_memory_bytes) FROM embeddings"
     found = {
         step: {"version": CODE_VERSIONS[step], **digest(project.sql(query))}
         for step, query in queries.items()

@@ -2,6 +2,7 @@ import errno
 import multiprocessing
 import os
 import shutil
+import signal
 import sys
 import time
 
@@ -18,7 +19,7 @@ def start(project):
     """Start `cgassets run` with its imports done, so that a kill lands in its work."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        [__name__, "cgassets.defs.run", "cgassets.terminal.running", "cgassets.statistics.plot"]
+        [__name__, "cgassets.defs.run", "cgassets.terminal.running", "cgassets.report.page"]
     )
 
     def started():
@@ -50,16 +51,16 @@ def test_twenty_kills_each_resume_to_the_clean_results(project, start):
     moments = np.random.default_rng(0)
     while killed < 20:
         shutil.rmtree(project.home.root)
-        process = start()
-        process.join(moments.uniform(0, duration))
-        process.kill()
-        process.join()
-        if process.exitcode == 0:  # it was quicker this time
-            duration *= 0.9
-            continue
-        killed += 1
-        assert all(row in clean for row in project.predictions())
-        finish(start())
+        while True:  # a run that resumes is killed in its turn, until one gets through
+            process = start()
+            process.join(moments.uniform(0, 0.6 * duration) if killed < 20 else 200)
+            process.kill()
+            process.join()
+            if process.exitcode == 0:
+                break
+            assert process.exitcode == -signal.SIGKILL
+            killed += 1
+            assert all(row in clean for row in project.predictions())
         assert project.predictions() == clean
         assert project.values("FROM summary WHERE low IS NOT NULL") == summary
 

@@ -10,8 +10,8 @@ import cgassets
 PACKAGE = Path(cgassets.__file__).parent
 # A module may import only from its own part or those before it.
 ORDER = """
-    __init__ errors progress files downloads sheets study tables graph labels sequences homology
-    splits invariants models encoders statistics verification store studies steps defs terminal cli __main__
+    __init__ errors progress files downloads sheets exports study tables graph labels sequences homology
+    splits invariants models encoders statistics verification report store studies steps defs terminal api cli __main__
 """
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cgassets.errors import InputError
+from cgassets.statistics.metrics import Predictions
 from cgassets.statistics.reference import scikit_learn_metrics
 from cgassets_tests import plain
 
@@ -71,13 +72,7 @@ def test_real_genes_match_plain_scikit_learn(project, shared):
         "estimate"
     ]
     for (model, setting), rows in predictions.groupby(["model", "setting"]):
-        columns = (
-            rows["label"] == "OG",
-            rows["predicted"] == "OG",
-            rows["probability"],
-            rows["fold"],
-        )
-        for metric, expected in scikit_learn_metrics(*map(np.asarray, columns)).items():
+        for metric, expected in scikit_learn_metrics(Predictions.of(rows, "OG")).items():
             assert estimates[model, setting, metric] == pytest.approx(expected, abs=1e-12)
 
 
@@ -87,7 +82,7 @@ def test_the_paper_study_asks_for_the_exports_and_checks_them(project):
     for name in ("cosmic.csv", "oncokb.tsv"):
         (project.home.studies / "paper" / name).write_text("another export")
     project.path = project.home.studies / "paper.toml"
-    assert len(project.plan().study.all_models) == 6
+    assert len(project.plan().study.all_models) == 7
     with pytest.raises(InputError, match=r"cosmic\.csv: its SHA-256 is .* expects 5f5fbe6e"):
         project.compute()
 

@@ -90,7 +90,7 @@ def test_slurm_gives_identical_predictions(project, cluster):
             job.startswith("mine.fold_predictions.") and job.endswith(" work 2G 7:00 N/A")
             for job in jobs
         )
-        == 10
+        == 12
     )
     assert "mine.embeddings.frozen work 2G 7:00 gres:gpu:1" in jobs
 
@@ -99,7 +99,8 @@ def test_a_failure_comes_back_with_its_cause_or_its_log(project, cluster, monkey
     project.configure(name="failing", slurm={"partition": "nowhere"})
     assert "invalid partition" in project.run()[1].lower()
 
-    project.compute(until="fold_predictions.kmer3")
+    project.compute()
+    (project.home.root / "receipts/failing/fold_predictions.kmer6.grouped.0.json").unlink()
     project.configure(slurm={"cpus": 1})
     monkeypatch.setattr(workers, "SECONDS_BETWEEN_QUEUE_CHECKS", 0.5)
     with monkeypatch.context() as patch:
@@ -120,7 +121,7 @@ def test_the_folds_are_queued_at_once_and_cancelled_with_the_run(project, cluste
 
     with subprocess.Popen([sys.executable, "-m", "cgassets", "run", project.path]) as run:
         try:
-            wait_until(lambda: queued() == 8)
+            wait_until(lambda: queued() == 10)
         finally:
             run.send_signal(signal.SIGINT)
     assert run.returncode != 0

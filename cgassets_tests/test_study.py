@@ -41,12 +41,39 @@ def test_a_fault_names_the_file_the_line_and_the_cause(tmp_path, text, message):
         load(tmp_path, text)
 
 
+@pytest.mark.parametrize(
+    ("addition", "message"),
+    [
+        ('[splits]\nsettings = ["domian"]', '"domian" is not stratified, grouped, domain'),
+        ('[splits]\nsettings = ["domain"]\n[homology]\nedges = "e.tsv"', "domain needs alignments"),
+        ('[splits]\nsubsets = ["paired"]', 'no sequences for input = "promoter"'),
+        ('[splits]\nrepeats = 2\npath = "f.tsv"', "the folds of one repeat"),
+        ('[groups]\ndomain = "g.tsv"', "a built-in setting has this name"),
+        ("[permutation]\ncount = 18", "too few to reach a p-value of 0.05"),
+        ('[permutation]\nmodels = ["prior"]', '"prior" is unknown, the prior'),
+        ('[models.s]\nkind = "stack"\nmodels = ["s"]', '"s" is not one of prior, length_gc'),
+        ('[models.f]\nkind = "frozen"\nencoder = "a/b"\nlayers = [-1]', 'models.f.layers: should be "middle"'),
+        ('[models.f]\nkind = "finetuned"\nencoder = "a/b"\nlearning_rate = -1', "learning_rate: Input should be greater"),
+        ('[estimators.x]\non = "kmer3"', "estimators.x"),
+    ],
+)  # fmt: skip
+def test_arms_and_models_that_cannot_work_are_refused(tmp_path, addition, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, BASE + addition)
+
+
 def test_the_baselines_follow_the_inputs(tmp_path):
-    assert [*load(tmp_path, BASE).all_models] == ["prior", "length_gc", "kmer3", "kmer6"]
+    assert [*load(tmp_path, BASE).all_models] == [
+        "prior",
+        "length_gc",
+        "kmer3",
+        "kmer6",
+        "best_hit",
+    ]
     proteins = load(
         tmp_path, BASE.replace("cds", "protein") + '[models.pairs]\nkind = "kmer"\nk = 2\n'
     )
-    assert [*proteins.all_models] == ["prior", "length", "aa_composition", "pairs"]
+    assert [*proteins.all_models] == ["prior", "length", "aa_composition", "best_hit", "pairs"]
     assert proteins.all_models["pairs"].input == "protein"
 
 

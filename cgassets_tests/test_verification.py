@@ -28,23 +28,36 @@ FORGERIES = [
     ("selections", tables.INNER_PREDICTIONS, last_row("selected", lambda selected: not selected)),
     ("selections", tables.FOLD_SCORES, last_row("candidate", lambda candidate: "epochs=9")),
     (
-        "thresholds",
+        "thresholds and calibration",
         tables.FOLD_PREDICTIONS,
         last_row("threshold", lambda threshold: threshold + 1e-9),
     ),
-    ("thresholds", tables.FOLD_PREDICTIONS, last_row("predicted", {"OG": "TSG", "TSG": "OG"}.get)),
+    (
+        "thresholds and calibration",
+        tables.FOLD_PREDICTIONS,
+        last_row("predicted", {"OG": "TSG", "TSG": "OG"}.get),
+    ),
     (
         "metrics against scikit-learn",
         tables.SUMMARY,
         lambda rows: rows.assign(estimate=rows["estimate"] + 0.01),
     ),
     ("bootstrap", tables.COMPARISONS, last_row("low", lambda low: low + 0.01)),
+    (
+        "thresholds and calibration",
+        tables.FOLD_PREDICTIONS,
+        last_row("calibrated_probability", lambda p: p / 2),
+    ),
+    ("tests", tables.VERDICTS, last_row("verdict", lambda verdict: "better")),
+    ("tests", tables.PERMUTATION_TESTS, last_row("above_chance", lambda above: not above)),
 ]
 
 
 def test_a_finished_study_passes_and_each_forgery_is_found(project):
     assert "label_records is missing" in project.cli("verify", project.path)[1]
-    project.with_encoders("frozen", "finetuned").compute()
+    project.with_encoders("frozen", "finetuned").configure(
+        permutation={"count": 19, "models": ["kmer3"]}
+    ).compute()
     (project.folder / "cds.fasta").unlink()  # the stored files are enough
     printed, error = project.cli("verify", "mine")
     assert (error, printed.count("ok  ")) == (None, len(AUDITS))

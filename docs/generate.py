@@ -6,7 +6,7 @@ from pathlib import Path
 from cgassets import tables
 from cgassets.invariants import DESCRIPTIONS
 from cgassets.store.questions import QUESTIONS
-from cgassets.study import Study, models, operation, protocol, sources
+from cgassets.study import Study, inference, models, operation, protocol, sources
 
 NOTE = "<!-- Written by `make docs`; change the code, not this page. -->"
 SECTIONS = {
@@ -22,10 +22,16 @@ SECTIONS = {
     "`[splits]`": protocol.Splits,
     "`[logistic]`": protocol.Logistic,
     "`[bootstrap]`": protocol.Bootstrap,
+    "`[permutation]`": inference.Permutation,
+    "`[verdicts]`": inference.Verdicts,
+    "`[calibration]`": inference.Calibration,
+    "`[external]`": sources.External,
     "`[slurm]`": operation.Slurm,
     '`[models.NAME]`, `kind = "kmer"`': models.Kmer,
     '`[models.NAME]`, `kind = "frozen"`': models.Frozen,
     '`[models.NAME]`, `kind = "finetuned"`': models.Finetuned,
+    '`[models.NAME]`, `kind = "features"`': models.FeatureTable,
+    '`[models.NAME]`, `kind = "stack"`': models.Stack,
 }
 
 
@@ -37,7 +43,9 @@ def markdown_table(header, rows):
 def default_of(field):
     if field.is_required():
         return "required"
-    return "" if field.default is None else f"`{json.dumps(field.default)}`"
+    return (
+        "" if field.default is None or field.default_factory else f"`{json.dumps(field.default)}`"
+    )
 
 
 def study_page():
@@ -58,7 +66,7 @@ def tables_page():
     parts = [
         NOTE,
         "# Tables and checks",
-        "The first four are ready answers. Each other is a DuckDB view over the Parquet files in "
+        "The first five are ready answers. Each other is a DuckDB view over the Parquet files in "
         "`tables/<name>/`. All also have a "
         "`study` column. Coordinates are 0-based and half-open. A column with `?` may be NULL.",
     ]

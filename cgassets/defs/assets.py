@@ -18,6 +18,7 @@ from cgassets.progress import Progress, Ticker
 from cgassets.steps.runner import FUNCTIONS
 from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.database import write_views
+from cgassets.store.planner import refresh
 from cgassets.study import Fold, Study
 from cgassets.study.study import identifier
 
@@ -38,7 +39,7 @@ def _asset(
     study: Study, step: Step, watch: Watch | None, workers: Workers | None
 ) -> dg.AssetsDefinition:
     key = asset_key(study, step.name)
-    partitions = fold_partitions(study) if step.per_fold else None
+    partitions = fold_partitions(step) if step.folds else None
 
     @dg.asset(
         key=key,
@@ -62,7 +63,7 @@ def _asset(
         ],
     )
     def materialize(context: dg.AssetExecutionContext, warehouse: Warehouse) -> Iterator[Any]:
-        fold = fold_of(study, context.partition_key) if partitions else None
+        fold = fold_of(step, context.partition_key) if partitions else None
         progress = watch(step, fold) if watch else Ticker(step.name, context.log.info)
         try:
             with nullcontext(workers) if workers else workers_for(warehouse.home, study) as own:
@@ -74,6 +75,8 @@ def _asset(
                     check_name=error.check, passed=False, description=str(error)
                 )
             raise dg.Failure(str(error), allow_retries=False) from None
+        if fold and not workers:  # no run follows it up, and it may have made a summary current
+            refresh(warehouse.home, study)
         write_views(warehouse.home)
         hashes = [artifact.content_sha256 for artifact in task.published.artifacts.values()]
         yield dg.MaterializeResult(

@@ -16,6 +16,7 @@ from dagster._core.utils import make_new_backfill_id
 from cgassets.defs.assets import study_assets
 from cgassets.defs.metadata import asset_key
 from cgassets.defs.partitions import partition_key
+from cgassets.graph import Stage
 from cgassets.store.planner import Plan
 
 UNDER_WAY = [BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING]
@@ -26,14 +27,15 @@ def reason_to_skip(instance: dg.DagsterInstance, plan: Plan) -> str | None:
     for backfill in instance.get_backfills(BulkActionsFilter(statuses=UNDER_WAY)):
         if any(key.path[0] == name for key in backfill.asset_selection or []):
             return f"The backfill {backfill.backfill_id} of {name} is under way."
-    if all(task.status == "current" for task in plan.tasks):
+    if not plan.due(plan.study.runnable_models):
         return f"Everything in {name} is fresh."
     return None
 
 
 def launch_backfill(instance: dg.DagsterInstance, plan: Plan) -> str:
-    """The summary follows even if it is current now, since it may lack a pending model."""
-    tasks = [t for t in plan.tasks if t.status != "current" or t.step.group == "results"]
+    """The results follow even if they are current now, since they may lack a pending model."""
+    results = [t for t in plan.tasks if t.status == "current" and t.step.stage is Stage.RESULTS]
+    tasks = plan.due(plan.study.runnable_models) + results
     wanted = {
         AssetKeyPartitionKey(asset_key(plan.study, t.step.name), t.fold and partition_key(t.fold))
         for t in tasks

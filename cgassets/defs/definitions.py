@@ -14,7 +14,7 @@ from cgassets.studies import install_built_in
 
 @dg.definitions
 def definitions() -> dg.Definitions:
-    home = Home.from_environment()
+    home = Home.at()
     install_built_in(home, "demo")
     studies, faults = home.load_studies()
     for fault in faults:  # one broken file must not take the other studies down

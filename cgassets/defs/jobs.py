@@ -24,12 +24,14 @@ def study_job(study: Study) -> dg.JobDefinition:
             return Ticker(title, context.log.info)
 
         try:
-            faults = run_study(warehouse.home, study, study.models, watch, jobs=1)
+            faults = run_study(warehouse.home, study, study.runnable_models, watch, jobs=1)
         except InputError as fault:
             faults = [fault]
         if faults:
             raise dg.Failure("\n".join(map(str, faults)), allow_retries=False)
-        context.log.info(f"{study.name} is up to date. Its results are on {study.name}/summary.")
+        context.log.info(
+            f"{study.name} is up to date. Its report is {warehouse.home.report(study.name)}."
+        )
 
     @dg.job(name=f"run_{name}", description=description)
     def job() -> None:

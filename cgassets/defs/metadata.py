@@ -61,21 +61,23 @@ def result_metadata(home: Home, study: Study, task: Task) -> dict[str, Any]:
         "dagster/partition_row_count" if task.fold else "dagster/row_count": artifact.rows,
         "sha256": artifact.content_sha256,
         "path": dg.MetadataValue.path(home.tables / artifact.file),
-        "preview": dg.MetadataValue.table(preview),
+        **({"preview": dg.MetadataValue.table(preview)} if preview else {}),
         **{f"rows in {table.name}": task.artifact(table).rows for table in others},
     }
 
 
 def _results(study: Study, summary: pd.DataFrame) -> dict[str, Any]:
-    """The paper's Table 2 and Figure 2."""
-    from cgassets.statistics.plot import interval_plot
+    """The paper's Table 2, and its Figure 2 for the main setting, from the first repeat."""
+    from cgassets.report import figures
 
-    scores = summary[summary["metric"] == PRIMARY]
+    scores = summary.query(f"metric == '{PRIMARY}' and subset == 'all' and repeat == 0")
     rows = scores[["model", "setting", "estimate", "low", "high"]].round(4).to_dict("records")
-    picture = base64.b64encode(interval_plot(scores, study.name + " (synthetic)" * study.synthetic))
+    main = scores[scores["setting"] == study.main_setting].rename(columns={"estimate": "mean"})
+    figure = figures.scores(
+        main, study.own_models, study.main_setting, [*main["low"], *main["high"]]
+    )
+    picture = base64.b64encode(figures.rendered(figure, "png", synthetic=study.synthetic)).decode()
     return {
         "balanced accuracy": dg.MetadataValue.table([dg.TableRecord(row) for row in rows]),
-        "plot": dg.MetadataValue.md(
-            f"![Balanced accuracy](data:image/png;base64,{picture.decode()})"
-        ),
+        "plot": dg.MetadataValue.md(f"![Balanced accuracy](data:image/png;base64,{picture})"),
     }

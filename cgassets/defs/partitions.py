@@ -2,22 +2,24 @@
 
 import dagster as dg
 
-from cgassets.study import Fold, Study
+from cgassets.graph import Step
+from cgassets.study import Fold
 
 
-def fold_partitions(study: Study) -> dg.MultiPartitionsDefinition:
-    numbers = [str(number) for number in range(study.splits.outer_folds)]
+def fold_partitions(step: Step) -> dg.MultiPartitionsDefinition:
+    keys = [partition_key(fold).keys_by_dimension for fold in step.folds]
     return dg.MultiPartitionsDefinition(
         {
-            "setting": dg.StaticPartitionsDefinition([arm.key for arm in study.arms]),
-            "fold": dg.StaticPartitionsDefinition(numbers),
+            dimension: dg.StaticPartitionsDefinition(list({key[dimension]: 0 for key in keys}))
+            for dimension in ("setting", "fold")
         }
     )
 
 
 def partition_key(fold: Fold) -> dg.MultiPartitionKey:
+    """Dagster allows two dimensions, so the first holds subset and repeat too."""
     return dg.MultiPartitionKey({"setting": fold.arm.key, "fold": str(fold.number)})
 
 
-def fold_of(study: Study, key: str) -> Fold:
-    return next(fold for fold in study.folds if partition_key(fold) == key)
+def fold_of(step: Step, key: str) -> Fold:
+    return next(fold for fold in step.folds if partition_key(fold) == key)

@@ -1,7 +1,8 @@
 """Materialize what the planner asks for, in this process, on the instance that the UI reads."""
 
+from collections import defaultdict
 from collections.abc import Collection
-from functools import partial
+from dataclasses import dataclass
 
 import dagster as dg
 
@@ -10,75 +11,83 @@ from cgassets.defs.instance import open_instance
 from cgassets.defs.partitions import partition_key
 from cgassets.defs.warehouse import Warehouse
 from cgassets.errors import CheckFailed, InputError
-from cgassets.steps.workers import workers_for
+from cgassets.graph import Stage
+from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.home import Home
-from cgassets.store.planner import Task, make_plan
-from cgassets.study import Fold, Study
+from cgassets.store.planner import Task, refresh
+from cgassets.study import Study
 
-RESULTS = ":results"  # a part that no model can be named
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def run_study(
     home: Home, study: Study, models: Collection[str], watch: Watch, jobs: int
 ) -> list[InputError]:
-    """The shared steps and baselines, each of `models`, then the results.
+    """Stage by stage: the shared steps and the baselines, then each of `models`.
 
     A model of the user's that cannot run, say for want of its encoder, stays pending and its
     error is returned. Anything else that fails stops the run.
     """
-    faults = []
-    with open_instance(home) as instance:
-        run_part = partial(_run_part, home, study, instance, watch, jobs)
-        run_part(None)
-        for model in models:
-            try:
-                run_part(model)
-            except CheckFailed:
-                raise
-            except InputError as fault:
-                faults.append(InputError(f"The model {model} did not run. {fault}"))
-        run_part(RESULTS)
-    return faults
+    faults: dict[str, InputError] = {}
+    with open_instance(home) as instance, workers_for(home, study, jobs) as workers:
+        run = _Run(home, study, instance, workers, study_assets(study, watch, workers))
+        for stage in Stage:
+            run.part(stage, None)
+            for model in models:
+                try:
+                    if lacking := sorted(faults.keys() & study.with_foundations([model])):
+                        raise InputError(f"It builds on {lacking[0]}.")
+                    run.part(stage, model)
+                except CheckFailed:
+                    raise
+                except InputError as fault:
+                    faults.setdefault(model, InputError(f"The model {model} did not run. {fault}"))
+    return list(faults.values())
 
 
-def _run_part(
-    home: Home,
-    study: Study,
-    instance: dg.DagsterInstance,
-    watch: Watch,
-    jobs: int,
-    part: str | None,
-) -> None:
-    def is_due(task: Task) -> bool:
-        owner = task.step.model if task.step.model in study.models else None
-        return task.status != "current" and part == (
-            RESULTS if task.step.group == "results" else owner
-        )
+@dataclass
+class _Run:
+    home: Home
+    study: Study
+    instance: dg.DagsterInstance
+    workers: Workers
+    assets: dict[str, dg.AssetsDefinition]
 
-    with workers_for(home, study, jobs) as workers:
-        assets = study_assets(study, watch, workers)
+    def __post_init__(self) -> None:
+        self._plan = refresh(self.home, self.study)
 
-        def materialize(tasks: list[Task], fold: Fold | None) -> None:
-            if selection := [assets[task.step.name] for task in tasks if task.fold == fold]:
+    def part(self, stage: Stage, owner: str | None) -> None:
+        """One of the user's models, or else all that is none of them."""
+
+        def due() -> list[Task]:
+            tasks = self._plan.due([owner] if owner else [])
+            return [t for t in tasks if t.step.stage is stage and owner in (None, t.step.model)]
+
+        self._materialize([[task for task in due() if not task.fold]])
+        # Planned anew, since a step that gave the same result again leaves later ones current.
+        folds = defaultdict(list)
+        for task in due():
+            self.workers.start(task.step, task.fold)
+            folds[task.fold, tuple(task.step.folds)].append(task)  # a run has one set of partitions
+        self._materialize(list(folds.values()))
+
+    def _materialize(self, runs: list[list[Task]]) -> None:
+        if not any(runs):
+            return
+        try:
+            for tasks in runs:
                 result = dg.materialize(
-                    assets=selection,
-                    partition_key=partition_key(fold) if fold else None,
-                    instance=instance,
-                    resources={"warehouse": Warehouse(root=str(home.root))},
+                    assets=[self.assets[task.step.name] for task in tasks],
+                    partition_key=tasks[0].fold and partition_key(tasks[0].fold),
+                    instance=self.instance,
+                    resources={"warehouse": Warehouse(root=str(self.home.root))},
                     run_config=QUIET,
-                    tags={"study": study.name},
+                    tags={"study": self.study.name},
                     raise_on_error=False,
                 )
                 _raise_failure(result)
-
-        materialize([*filter(is_due, make_plan(home, study).tasks)], None)
-        # Planned anew, since a step that gave the same result again leaves later ones current.
-        folds = [task for task in make_plan(home, study).tasks if task.fold and is_due(task)]
-        for task in folds:
-            workers.start(task.step, task.fold)
-        for fold in study.folds:
-            materialize(folds, fold)
+        finally:
+            self._plan = refresh(self.home, self.study)
 
 
 def _raise_failure(result: dg.ExecuteInProcessResult) -> None:

@@ -5,15 +5,16 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from cgassets.encoders.batches import Gene, token_count
 from cgassets.encoders.classifier import Classifier, Step
 from cgassets.encoders.device import repeatable
-from cgassets.files import json_sha256, write_text
-from cgassets.models.decision import Choice, Scores, median_of_best
-from cgassets.models.learner import Fit, Learner, Request, process_peak_memory
+from cgassets.files import write_text
+from cgassets.models.decision import rules_of
+from cgassets.models.learner import Fit, Learner, Request, candidate_name, process_peak_memory
 from cgassets.progress import Progress, share_of, silent
 from cgassets.study import Fold
 from cgassets.study.models import Finetuned
@@ -21,21 +22,36 @@ from cgassets.study.models import Finetuned
 REFIT = "refit.safetensors"
 
 
+class Run(NamedTuple):
+    """One fit: a learning rate, and the candidates that it passes through, an epoch each."""
+
+    learning_rate: float
+    epochs: list[str]
+
+
 class EpochLearner(Learner):
-    """The candidates are numbers of epochs, and one fit passes through them all."""
+    """The candidates are numbers of epochs at each learning rate."""
+
+    rules = rules_of("finetuned")
 
     def __init__(self, model: Finetuned, fold: Fold) -> None:
         self.model, self.fold = model, fold
-        self.candidates = [f"epochs={count}" for count in range(1, model.epochs + 1)]
-
-    def choose(self, scores: Scores) -> Choice:
-        return median_of_best(scores)
+        rates, counts = sorted(model.learning_rate), range(1, model.epochs + 1)
+        named = {rate: {"learning_rate": rate} if len(rates) > 1 else {} for rate in rates}
+        self._runs = [
+            Run(rate, [candidate_name({**named[rate], "epochs": count}) for count in counts])
+            for rate in rates
+        ]
+        self.candidates = [epoch for run in self._runs for epoch in run.epochs]
 
     def seed(self, request: Request) -> int:
-        return int(json_sha256([self.model.seed, self.fold.key, request.inner_fold])[:8], 16)
+        return self.fold.seed(self.model.seed, request.inner_fold)
 
-    def epochs(self, request: Request) -> list[str]:
-        return list(self.candidates[: self.candidates.index(request.candidates[-1]) + 1])
+    def runs(self, request: Request) -> Iterator[Run]:
+        """Each as far as its last requested epoch."""
+        for rate, epochs in self._runs:
+            if wanted := [place for place, name in enumerate(epochs) if name in request.candidates]:
+                yield Run(rate, epochs[: wanted[-1] + 1])
 
     def steps(
         self, request: Request, genes: Mapping[str, Gene], shuffler: np.random.Generator
@@ -66,33 +82,39 @@ class FinetunedLearner(EpochLearner):
         self._inner_folds, self._progress = inner_folds, progress
 
     def fit(self, request: Request) -> list[Fit]:
+        return [self._resume(request, run, n) for n, run in enumerate(self.runs(request))]
+
+    def _resume(self, request: Request, run: Run, number: int) -> Fit:
         is_refit = request.inner_fold is None
-        kept = self._folder / ("refit.json" if is_refit else f"inner_{request.inner_fold}.json")
+        name = "refit" if is_refit else f"inner_{request.inner_fold}.{number}"
+        kept = self._folder / f"{name}.json"
         with suppress(FileNotFoundError, ValueError, KeyError):
             stored = json.loads(kept.read_text())
             if not is_refit or (self._folder / REFIT).exists():
-                found = {
-                    name: np.array(stored["probabilities"][name]) for name in request.candidates
-                }
-                return [Fit(found, stored["record"])]
+                wanted = [epoch for epoch in run.epochs if epoch in request.candidates]
+                return Fit(
+                    {e: np.array(stored["probabilities"][e]) for e in wanted}, stored["record"]
+                )
         with repeatable():
-            fit = self._train(request, self._share(request))
+            fit = self._train(request, run, self._share(request, number))
         if is_refit:
             self._classifier.save(self._folder / REFIT)
         probabilities = {name: values.tolist() for name, values in fit.probabilities.items()}
         write_text(kept, json.dumps({"probabilities": probabilities, "record": fit.record}))
-        return [fit]
+        return fit
 
-    def _share(self, request: Request) -> Progress:
+    def _share(self, request: Request, number: int) -> Progress:
         """Of k inner folds, each trains on (k - 1) / k of what the refit does."""
-        k = self._inner_folds
+        k, rates = self._inner_folds, len(self._runs)
+        whole = rates * (k - 1) + 1
         if request.inner_fold is None:
-            return share_of(self._progress, (k - 1) / k, 1 / k)
-        return share_of(self._progress, request.inner_fold * (k - 1) / k**2, (k - 1) / k**2)
+            return share_of(self._progress, 1 - 1 / whole, 1 / whole)
+        size = (k - 1) / k / whole
+        return share_of(self._progress, (request.inner_fold * rates + number) * size, size)
 
-    def _train(self, request: Request, progress: Progress) -> Fit:
+    def _train(self, request: Request, run: Run, progress: Progress) -> Fit:
         classifier, device, model = self._classifier, self._classifier.device, self.model
-        began, seed, epochs = time.perf_counter(), self.seed(request), self.epochs(request)
+        began, seed, epochs = time.perf_counter(), self.seed(request), run.epochs
         device.reset_peak_memory()
         classifier.restart(seed, model.head_std)
         before, shuffler = classifier.encoder_sha256(), np.random.default_rng(seed)
@@ -103,7 +125,7 @@ class FinetunedLearner(EpochLearner):
                 progress(done / total)
                 classifier.differentiate(step)
                 classifier.weights.step(
-                    model.learning_rate, model.weight_decay, model.max_gradient_norm
+                    run.learning_rate, model.weight_decay, model.max_gradient_norm
                 )
                 steps, done = steps + 1, done + sum(map(token_count, step.genes))
             if epoch in request.candidates:

@@ -3,7 +3,7 @@
 import hashlib
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from transformers import AutoConfig
 
 from cgassets.encoders.batches import Gene, token_count, within_budget
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.network import Network, load_strictly
 from cgassets.errors import InputError
 from cgassets.files import replacing
+from cgassets.models.learner import process_peak_memory
 from cgassets.progress import Progress, silent
 
 TOKENS_PER_CHUNK = {"cpu": 8192, "mps": 65_536, "cuda": 262_144}
@@ -31,36 +33,67 @@ def frozen_network(folder: Path, device: Device) -> Network:
     return network
 
 
+def layer_numbers(folder: Path, wanted: Sequence[int | str]) -> list[int]:
+    last: int = AutoConfig.from_pretrained(folder, trust_remote_code=False).num_hidden_layers
+    named = {"middle": last // 2, "last": last}
+    numbers = sorted({named[layer] if isinstance(layer, str) else layer for layer in wanted})
+    if numbers[-1] > last:
+        raise InputError(f"{folder}: the last layer is {last}, but layers has {numbers[-1]}.")
+    return numbers
+
+
 def embed(
     genes: Mapping[str, Gene],
     folder: Path,
     device: Device,
     cache: Path,
+    layers: Sequence[int],
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """`cache` belongs to one encoder in one precision. A kill loses a few seconds' work."""
+    """A row per layer and gene. `cache` belongs to one encoder, precision and choice of layers.
+    A kill loses a few seconds' work."""
     keys = {gene: _key(windows) for gene, windows in genes.items()}
     known = _read_cache(cache, set(keys.values()))
-    wanted = list({key: genes[gene] for gene, key in keys.items() if key not in known}.items())
-    if wanted:
-        network, saved = frozen_network(folder, device), time.monotonic()
-        sizes = [token_count(windows) for _, windows in wanted]
-        unsaved: list[dict[str, Any]] = []
-        progress(0)
-        for chunk in within_budget(sizes, TOKENS_PER_CHUNK[device.kind]):
-            with repeatable():
-                vectors = network.gene_vectors([windows for _, windows in wanted[chunk]])
-            if not np.isfinite(vectors).all():
+    if wanted := {key: genes[gene] for gene, key in keys.items() if key not in known}:
+        network, saved, unsaved = frozen_network(folder, device), time.monotonic(), []
+        for rows in _compute(network, wanted, layers, progress):
+            if not all(np.isfinite(row["vector"]).all() for row in rows):
                 raise InputError(f"{folder}: the encoder's vectors are not finite.")
-            for (key, _), vector in zip(wanted[chunk], vectors, strict=True):
-                known[key] = {"key": key, "vector": vector, "device": device.name}
-                unsaved.append(known[key])
-            if chunk.stop == len(wanted) or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+            known |= {row["key"]: row for row in rows}
+            unsaved += rows
+            is_last = rows[-1]["key"] == next(reversed(wanted))
+            if is_last or time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
                 _add_to_cache(cache, unsaved)
                 unsaved, saved = [], time.monotonic()
-            progress(sum(sizes[: chunk.stop]) / sum(sizes))
-    table = pd.DataFrame([known[key] for key in keys.values()]).drop(columns="key")
-    return table.assign(gene_id=list(keys), precision=device.precision)
+    table = pd.DataFrame([known[key] for key in keys.values()])
+    table["seconds"] /= len(layers) * table.groupby("key")["key"].transform("size")
+    shared = table.drop(columns="key").assign(gene_id=list(keys), precision=device.precision)
+    by_layer = np.split(np.stack(shared["vector"]), len(layers), axis=1)
+    return pd.concat(
+        [shared.assign(layer=n, vector=list(v)) for n, v in zip(layers, by_layer, strict=True)],
+        ignore_index=True,
+    )
+
+
+def _compute(
+    network: Network, genes: Mapping[str, Gene], layers: Sequence[int], progress: Progress
+) -> Iterator[list[dict[str, Any]]]:
+    """Rows for the cache, a chunk at a time."""
+    keys, sizes, device = list(genes), list(map(token_count, genes.values())), network.device
+    device.reset_peak_memory()
+    progress(0)
+    for chunk in within_budget(sizes, TOKENS_PER_CHUNK[device.kind]):
+        began = time.perf_counter()
+        with repeatable():
+            vectors = network.gene_vectors([genes[key] for key in keys[chunk]], layers)
+        per_token = (time.perf_counter() - began) / sum(sizes[chunk])
+        peak = device.peak_memory() or process_peak_memory()
+        yield [
+            {"key": key, "vector": vector, "seconds": per_token * size}
+            | {"peak_memory_bytes": peak, "device": device.name}
+            for key, vector, size in zip(keys[chunk], vectors, sizes[chunk], strict=True)
+        ]
+        progress(sum(sizes[: chunk.stop]) / sum(sizes))
 
 
 def _key(gene: Gene) -> str:

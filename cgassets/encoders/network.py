@@ -94,25 +94,33 @@ class Network:
             arrays = batches.padded(windows, self.model.config.pad_token_id or 0)
         return {name: self.device.tensor(array) for name, array in arrays.items()}
 
-    def window_means(self, batch: Batch) -> Tensor:
-        """Each window's mean last-layer vector over its real tokens, in float32."""
+    def window_means(self, batch: Batch, layers: Sequence[int] = ()) -> Tensor:
+        """Each window's mean vector over its real tokens, in float32: the last layer's, or else
+        those of `layers` end to end."""
         inputs: dict[str, Any] = dict(batch)
         start, stop = inputs.pop("real")[:, :, None].unbind(1)
         if self.packs and not self.compiled:
             inputs["bounds"] = inputs["bounds"].tolist()
-        hidden: Tensor = self.model(**inputs).last_hidden_state.flatten(0, 1)
+        if set(layers) - {self.model.config.num_hidden_layers}:
+            output = self.model(**inputs, output_hidden_states=True)
+            states = [*output.hidden_states[:-1], output.last_hidden_state]
+            hidden = torch.cat([states[layer] for layer in layers], dim=-1).flatten(0, 1)
+        else:
+            hidden = self.model(**inputs).last_hidden_state.flatten(0, 1)
         token = torch.arange(len(hidden), device=hidden.device)
         real = (start <= token) & (token < stop)
         means: Tensor = real.float() @ hidden.float() / (stop - start).clamp(min=1)
         return means
 
     @torch.no_grad()
-    def gene_vectors(self, genes: Sequence[Gene]) -> NDArray[np.float32]:
+    def gene_vectors(
+        self, genes: Sequence[Gene], layers: Sequence[int] = ()
+    ) -> NDArray[np.float32]:
         """Window means, weighted by length and summed in float64."""
         budget = min(SCORING_TOKENS[self.device.kind], 4 * self.affordable_tokens)
         windows = [window for gene in genes for window in gene]
         means = [
-            self.window_means(self.batch(windows[run]))[: run.stop - run.start]
+            self.window_means(self.batch(windows[run]), layers)[: run.stop - run.start]
             for run in self.runs(windows, budget)
         ]
         weights = np.array([window.weight for window in windows], dtype=np.float64)

@@ -23,7 +23,13 @@ def edges_from_alignments(
     passing = alignments[(alignments["identity"] >= min_identity) & (coverage >= min_coverage)]
     first_twin = proteins.groupby("sha256")["gene_id"].transform("first")
     aligned = zip(passing["query"], passing["target"], strict=True)
-    return _undirected([*aligned, *zip(first_twin, proteins["gene_id"], strict=True)])
+    return undirected([*aligned, *zip(first_twin, proteins["gene_id"], strict=True)])
+
+
+def every_alignment(alignments: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
+    """The `domain` graph: `edges`, and any pair that aligns significantly, however briefly."""
+    pairs = (alignments[["query", "target"]], edges[["gene_a", "gene_b"]])
+    return undirected(pair for table in pairs for pair in table.itertuples(index=False, name=None))
 
 
 def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataFrame:
@@ -37,10 +43,10 @@ def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataF
             f"{path}: the edges and the labels share no gene. Line {rows[0].line} names "
             f'"{rows[0]["gene_a"]}"; the labels name genes such as "{min(retained)}".'
         )
-    return _undirected((a, b) for a, b in pairs if a and b and {a, b} <= retained)
+    return undirected((a, b) for a, b in pairs if a and b and {a, b} <= retained)
 
 
-def _undirected(pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+def undirected(pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
     edges = sorted({(min(a, b), max(a, b)) for a, b in pairs if a != b})
     return pd.DataFrame(edges, columns=["gene_a", "gene_b"], dtype=str)
 

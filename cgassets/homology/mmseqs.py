@@ -26,12 +26,17 @@ def version() -> str:
 
 
 def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
-    genes, sequences = proteins["gene_id"].to_numpy(), list(proteins["sequence"])
-    hits = _search(sequences, rule)
+    return search(proteins, proteins, rule)
+
+
+def search(queries: pd.DataFrame, targets: pd.DataFrame, rule: Homology) -> pd.DataFrame:
+    """Each query's significant hits among the targets."""
+    asked, known = list(queries["sequence"]), list(targets["sequence"])
+    hits = _search(asked, known, rule)
     table = pd.DataFrame(
         {
-            "query": genes[hits["query"]],
-            "target": genes[hits["target"]],
+            "query": queries["gene_id"].to_numpy()[hits["query"]],
+            "target": targets["gene_id"].to_numpy()[hits["target"]],
             "evalue": hits["evalue"],
             "bits": hits["bits"].astype(float),
             "identity": hits["nident"] / hits["alnlen"],
@@ -40,26 +45,27 @@ def align_all(proteins: pd.DataFrame, rule: Homology) -> pd.DataFrame:
         }
     )
     # A cut self-alignment stays, to be flagged. A cut alignment of two genes would lose an edge.
-    cut = hits[(hits["raw"] >= NEARLY_SATURATED) & (hits["query"] != hits["target"])]
+    cut = hits[(hits["raw"] >= NEARLY_SATURATED) & (table["query"] != table["target"])]
     for row, query, target in cut[["query", "target"]].itertuples():
-        table.loc[row, list(Trace._fields)] = list(trace(sequences[query], sequences[target]))
+        table.loc[row, list(Trace._fields)] = list(trace(asked[query], known[target]))
     return table.sort_values(["query", "target"], ignore_index=True)
 
 
-def _search(sequences: list[str], rule: Homology) -> pd.DataFrame:
+def _search(asked: list[str], known: list[str], rule: Homology) -> pd.DataFrame:
     """Genes go by their position, since MMseqs2 rewrites headers that it recognises."""
     with tempfile.TemporaryDirectory() as folder:
         names = ("proteins.fasta", "queries", "targets", "pairs", "aligned", "hits.tsv")
         fasta, queries, targets, pairs, aligned, result = (Path(folder, name) for name in names)
-        fasta.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
-        for database in (queries, targets):  # given one, it would assume each self-alignment
+        # Two databases even for the same proteins: given one, it would assume each self-alignment.
+        for database, proteins in ((queries, asked), (targets, known)):
+            fasta.write_text("".join(f">{i}\n{protein}\n" for i, protein in enumerate(proteins)))
             _run("createdb", fasta, database, "--dbtype", 1, "--shuffle", 0)
         threads = ("--threads", cpu_count())
         if rule.prefilter:
             limits = ("-s", SENSITIVITY, "--max-seqs", CANDIDATES)
             _run("prefilter", queries, targets, pairs, *limits, *threads)
         else:
-            _write_all_pairs(pairs, len(sequences))
+            _write_all_pairs(pairs, len(asked), len(known))
         _run(
             "align", queries, targets, pairs, aligned, "--alignment-mode", 3, "-a", 1,
             "--min-seq-id", 0, "-c", 0, "-e", rule.max_evalue, *threads,
@@ -69,13 +75,13 @@ def _search(sequences: list[str], rule: Homology) -> pd.DataFrame:
         return pd.read_csv(result, sep="\t", names=list(types), dtype=types)
 
 
-def _write_all_pairs(path: Path, count: int) -> None:
+def _write_all_pairs(path: Path, queries: int, count: int) -> None:
     """A prefilter result in which every query's entry is the one list of all targets.
     Version 14 has no switch that turns the prefilter off; this works in every version."""
     targets = "".join(f"{key}\t0\t0\n" for key in range(count)) + "\0"
     path.write_text(targets)
     path.with_suffix(".index").write_text(
-        "".join(f"{k}\t0\t{len(targets)}\n" for k in range(count))
+        "".join(f"{k}\t0\t{len(targets)}\n" for k in range(queries))
     )
     path.with_suffix(".dbtype").write_bytes(PREFILTER_TYPE.to_bytes(4, "little"))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -33,13 +34,13 @@ def align_all(proteins: pd.DataFrame, rule: Homology, progress: Progress = silen
     lengths = ordered["length"].to_numpy()
     residues = int(lengths.sum())
     database = pyopal.Database(sequences)
-    aligner = pyopal.Aligner("BLOSUM62", gap_open=FIRST_GAP, gap_extend=NEXT_GAP)
+    aligner = _aligner()
 
-    def search(index: int) -> Iterator[Hit]:
+    def hits_of(index: int) -> Iterator[Hit]:
         query = sequences[index]
         results = aligner.align(query, database, overflow="simple", start=index + 1)
         scores = np.array([_self_score(aligner, query), *(result.score for result in results)])
-        bits = (LAMBDA * scores - math.log(K)) / math.log(2)
+        bits = _bits(scores)
         per_query_residue = residues * np.exp2(-bits)
         significant = np.flatnonzero(per_query_residue * lengths[index:] <= rule.max_evalue)
         possible = _possible_edges(
@@ -57,11 +58,38 @@ def align_all(proteins: pd.DataFrame, rule: Homology, progress: Progress = silen
     work = np.cumsum(lengths * np.cumsum(lengths[::-1], dtype=float)[::-1])
     hits: list[Hit] = []
     with ThreadPoolExecutor(cpu_count()) as threads:
-        searches = threads.map(lambda index: list(search(index)), range(len(genes)))
+        searches = threads.map(lambda index: list(hits_of(index)), range(len(genes)))
         for done, found in zip(work / work[-1], searches, strict=True):
             hits += found
             progress(done)
     return pd.DataFrame(sorted(hits), columns=COLUMNS)
+
+
+def search(queries: pd.DataFrame, targets: pd.DataFrame, rule: Homology) -> pd.DataFrame:
+    """Each query's significant hits among the targets, scored but not traced."""
+    database = pyopal.Database(
+        [protein.translate(RARE_RESIDUES) for protein in targets["sequence"]]
+    )
+    aligner, genes, residues = _aligner(), list(targets["gene_id"]), targets["length"].sum()
+
+    def hits_of(gene: str, protein: str) -> list[tuple[str, str, float, float]]:
+        results = aligner.align(protein.translate(RARE_RESIDUES), database, overflow="simple")
+        bits = _bits(np.array([result.score for result in results]))
+        evalues = residues * len(protein) * np.exp2(-bits)
+        significant = np.flatnonzero(evalues <= rule.max_evalue)
+        return [(gene, genes[i], evalues[i], bits[i]) for i in significant]
+
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        found = threads.map(hits_of, queries["gene_id"], queries["sequence"])
+        return pd.DataFrame(chain.from_iterable(found), columns=COLUMNS[:4])
+
+
+def _aligner() -> pyopal.Aligner:
+    return pyopal.Aligner("BLOSUM62", gap_open=FIRST_GAP, gap_extend=NEXT_GAP)
+
+
+def _bits(scores: np.ndarray) -> np.ndarray:
+    return np.asarray((LAMBDA * scores - math.log(K)) / math.log(2))
 
 
 def _self_score(aligner: pyopal.Aligner, protein: str) -> int:

@@ -10,15 +10,7 @@ from cgassets.labels.records import OG, TSG, Record, Role, cancer_role
 from cgassets.sheets import Layout, Row, read_sheet
 from cgassets.study.sources import LabelSource
 
-SYMBOL = ("gene symbol", "hugo symbol", "hgnc symbol", "gene name")
-ENTREZ = ("entrez", "entrez gene id", "ncbi gene id")
-ENSEMBL = ("ensembl", "ensg", "ensembl gene id")
-
-TABLE = Layout(
-    {"label": (), "gene_id": (), "symbol": SYMBOL, "gene": (), "entrez_id": ENTREZ,
-     "ensembl_id": ENSEMBL},
-    required=[["label"], ["gene_id", "symbol", "gene", "entrez_id", "ensembl_id"]],
-)  # fmt: skip
+TABLE = Layout({"label": (), **names.GENE_COLUMNS}, required=[["label"], list(names.GENE_COLUMNS)])
 COSMIC = Layout(
     {"Gene Symbol": (), "Role in Cancer": (), "Entrez GeneId": (), "Synonyms": ()},
     required=[["Gene Symbol"], ["Role in Cancer"], ["Entrez GeneId", "Synonyms"]],

@@ -2,8 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 import pandas as pd
+
+from cgassets.sheets import plain
 
 ENTREZ = re.compile(r"(?:ncbigene:|geneid:|entrez:)?\s*0*([1-9]\d*)(?:[.,]0{1,2})?", re.IGNORECASE)
 ENSEMBL = re.compile(r"(?:ensembl:)?(ENS[A-Z]*G\d+)(?:\.\d+)?", re.IGNORECASE)
@@ -14,6 +17,17 @@ DATE = re.compile(
     r"|\d{1,4}[-./]\d{1,2}[-./]\d{1,4}(?:[ T][\d:]+)?|[2-6]\d{4}",
     re.IGNORECASE,
 )
+# Columns that can name a gene, ids first.
+GENE_COLUMNS = {
+    "gene_id": (),
+    "entrez_id": ("entrez", "entrez gene id", "ncbi gene id"),
+    "ensembl_id": ("ensembl", "ensg", "ensembl gene id"),
+    "symbol": ("gene symbol", "hugo symbol", "hgnc symbol", "gene name"),
+    "gene": (),
+}
+GENE_HEADINGS = {
+    plain(name) for column, others in GENE_COLUMNS.items() for name in (column, *others)
+}
 BLANK = frozenset({"", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 
@@ -49,3 +63,19 @@ class GeneIndex:
 
     def find(self, name: str) -> str | None:
         return self._genes.get(canonical(name))
+
+
+def genes_named(names: Sequence[str], cohort: pd.DataFrame) -> pd.DataFrame:
+    """A row per name, with all that the labels know of its gene, in the columns of `cohort`."""
+    columns = ["gene_id", "symbol", "entrez_id", "ensembl_id", "names"]
+    index, known = GeneIndex(cohort), cohort[columns].set_index("gene_id", drop=False)
+
+    def row(name: str) -> tuple[object, ...]:
+        if gene := index.find(name):
+            return tuple(known.loc[gene])
+        entrez, ensembl, spelled = entrez_id(name), ensembl_id(name), canonical(name)
+        symbol = None if entrez or ensembl else spelled
+        return f"symbol:{symbol}" if symbol else spelled, symbol, entrez, ensembl, [spelled]
+
+    rows = pd.DataFrame([row(name.strip()) for name in names], columns=columns)
+    return rows.astype(dict.fromkeys(columns[:-1], str)).assign(name=list(names))

@@ -2,8 +2,9 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,11 @@ def best_on_average(scores: Scores) -> Choice:
 
 
 def median_of_best(scores: Scores) -> Choice:
-    """Each inner fold's earliest best epoch; for the refit, the ceiling of their median."""
-    epochs, best = list(scores[0]), [max(fold, key=fold.__getitem__) for fold in scores]
+    """Each inner fold's earliest best epoch; for the refit, the ceiling of their median. Of several
+    learning rates, that whose best epochs are best on average."""
+    runs = [list(run) for _, run in groupby(scores[0], lambda name: name.partition("epochs")[0])]
+    epochs = max(runs, key=lambda run: sum(max(map(fold.__getitem__, run)) for fold in scores))
+    best = [max(epochs, key=fold.__getitem__) for fold in scores]
     return Choice(best, epochs[math.ceil(statistics.median(map(epochs.index, best)))])
 
 
@@ -45,3 +49,22 @@ def best_threshold(positive: Labels, probability: Floats) -> float:
     cleared = np.searchsorted(negatives, candidates)
     score = found * len(negatives) + cleared * len(positives)
     return float(min(candidates[score == score.max()], key=lambda t: (abs(t - 0.5), t)))
+
+
+def prevalence_if_any_hit(positive: Labels, probability: Floats) -> float:
+    """A copied label is 0 or 1, so this only decides the genes without a hit: they go to the class
+    that is commoner among such genes than overall, which is best for balanced accuracy."""
+    return float(positive.mean()) if np.isin(probability, (0, 1)).any() else 0.5
+
+
+class Rules(NamedTuple):
+    choose: Callable[[Scores], Choice] = best_on_average
+    threshold: Callable[[Labels, Floats], float] = best_threshold
+
+
+def rules_of(kind: str) -> Rules:
+    return {
+        "prior": Rules(threshold=lambda *_: 0.5),
+        "best_hit": Rules(threshold=prevalence_if_any_hit),
+        "finetuned": Rules(choose=median_of_best),
+    }.get(kind, Rules())

@@ -1,13 +1,15 @@
-"""The baselines' features. They use no label and nothing of any other gene."""
+"""Numbers per gene. They use no label, and nothing of any other gene until a fit fills gaps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cgassets.models.calibration import finite_logit
 from cgassets.models.decision import Floats
-from cgassets.study.models import Baseline, Kmer
+from cgassets.study.models import Kmer, Length
 
 BASES = "ACGT"
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
@@ -15,7 +17,10 @@ RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 
 class Features(NamedTuple):
     genes: Sequence[str]
-    matrix: Floats
+    matrix: Floats  # NaN where a value is missing
+    names: Sequence[str] = ()
+    layer: int | None = None  # set where the layer is searched
+    has_gaps: bool = False  # whether any gene, now or later, may lack a value
 
 
 def kmer_frequencies(sequence: str, k: int, alphabet: str = BASES) -> Floats:
@@ -37,19 +42,58 @@ def length_and_gc(sequence: str) -> Floats:
     return np.array([np.log(len(sequence)), gc])
 
 
-def _describer(model: Baseline | Kmer) -> Callable[[str], Floats]:
+def _describer(model: Length | Kmer) -> tuple[Callable[[str], Floats], list[str]]:
     if isinstance(model, Kmer):
         alphabet = RESIDUES if model.input == "protein" else BASES
-        return lambda sequence: kmer_frequencies(sequence, model.k, alphabet)
-    return length_and_gc if model.kind == "length_gc" else lambda s: np.log([len(s)])
+        words = list(map("".join, product(alphabet, repeat=model.k)))
+        return lambda sequence: kmer_frequencies(sequence, model.k, alphabet), words
+    if model.kind == "length_gc":
+        return length_and_gc, ["log_length", "gc"]
+    return lambda sequence: np.log([len(sequence)]), ["log_length"]
 
 
-def sequence_features(model: Baseline | Kmer, regions: pd.DataFrame) -> Features:
+def sequence_features(model: Length | Kmer, regions: pd.DataFrame) -> Features:
     """A gene with several regions gets the mean of their features."""
-    describe, sequences = _describer(model), list(regions["sequence"])
+    (describe, names), sequences = _describer(model), list(regions["sequence"])
     rows = regions.groupby("gene_id").indices
-    matrix = np.zeros((len(rows), len(describe(sequences[0]))))
+    matrix = np.zeros((len(rows), len(names)))
     for vector, members in zip(matrix, rows.values(), strict=True):
         for member in members:
             vector += describe(sequences[member]) / len(members)
-    return Features([str(gene) for gene in rows], matrix)
+    return Features([str(gene) for gene in rows], matrix, names)
+
+
+def table_features(vectors: pd.DataFrame, columns: pd.DataFrame) -> Features:
+    return _from_vectors(vectors, list(columns["name"]))._replace(has_gaps=True)
+
+
+def _from_vectors(vectors: pd.DataFrame, names: Sequence[str]) -> Features:
+    matrix = np.array(list(vectors["vector"]), dtype=float)
+    return Features(list(vectors["gene_id"]), matrix, names)
+
+
+def layer_features(embeddings: pd.DataFrame) -> list[Features]:
+    """One set per layer, between which the inner folds choose."""
+    layers = embeddings.groupby("layer", sort=False)
+    return [
+        _from_vectors(
+            rows, [f"layer{layer}_{i}" for i in range(len(rows["vector"].iloc[0]))]
+        )._replace(layer=int(layer) if len(layers) > 1 else None)
+        for layer, rows in layers
+    ]
+
+
+def logit_features(probabilities: Mapping[str, pd.Series]) -> Features:
+    """A stack's: by model, of the genes that all of them scored."""
+    table = pd.concat(probabilities, axis=1, join="inner")
+    return Features(list(table.index), finite_logit(table.to_numpy(float)), list(table.columns))
+
+
+def fill_gaps(rows: Floats, training: int) -> Floats:
+    """In place, with the medians of the first `training` rows, which it returns."""
+    missing = np.isnan(rows)
+    known = np.flatnonzero(~missing[:training].all(axis=0))
+    fill = np.zeros(rows.shape[1])
+    fill[known] = np.nanmedian(rows[:training, known], axis=0)
+    np.copyto(rows, fill, where=missing)
+    return fill

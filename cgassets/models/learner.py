@@ -2,13 +2,15 @@
 
 import resource
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
 
-from cgassets.models.decision import Choice, Floats, Labels, Scores, best_on_average
+from cgassets.models.decision import Floats, Labels, Rules, rules_of
 
 
 @dataclass(frozen=True)
@@ -33,33 +35,59 @@ class Request:
         return weights
 
 
+class Linear(NamedTuple):
+    """All that a fitted model needs, if its logit is linear in its features."""
+
+    intercept: float
+    names: Sequence[str] = ()
+    weights: Floats = np.empty(0)
+    fill: Floats = np.empty(0)  # for missing values
+
+    def probabilities(self, rows: Floats) -> Floats:
+        filled = np.where(np.isnan(rows), self.fill, rows)
+        return np.asarray(expit(filled @ self.weights + self.intercept))
+
+    def as_table(self) -> pd.DataFrame:
+        features = [*self.names, "intercept"]
+        weights, fill = np.append(self.weights, self.intercept), np.append(self.fill, 1)
+        return pd.DataFrame({"feature": features, "weight": weights, "fill": fill})
+
+    @classmethod
+    def from_table(cls, rows: pd.DataFrame) -> Self:
+        weights, fill = rows["weight"].to_numpy(), rows["fill"].to_numpy()
+        return cls(weights[-1], list(rows["feature"])[:-1], weights[:-1], fill[:-1])
+
+
 @dataclass
 class Fit:
     """One fit. A neural fit passes through several candidates, and is named after its last."""
 
     probabilities: dict[str, Floats]
     record: dict[str, str | int | float | None] = field(default_factory=dict)  # columns of `fits`
+    linear: Linear | None = None
 
 
 class Learner(Protocol):
     candidates: Sequence[str]  # simplest first: ties go to the earlier one
-    fixed_threshold: float | None = None
+    rules: Rules = Rules()
 
     def fit(self, request: Request) -> list[Fit]: ...
 
-    def choose(self, scores: Scores) -> Choice:
-        return best_on_average(scores)
 
-
-class Prior(Learner):
+class PriorLearner(Learner):
     """The training genes' share of positives, whatever the gene."""
 
     candidates = ("prior",)
-    fixed_threshold = 0.5
+    rules = rules_of("prior")
 
     def fit(self, request: Request) -> list[Fit]:
-        probabilities = np.full(len(request.score), request.positive.mean())
-        return [Fit({"prior": probabilities})]
+        share = request.positive.mean()
+        return [Fit({"prior": np.full(len(request.score), share)}, linear=Linear(logit(share)))]
+
+
+def candidate_name(settings: Mapping[str, object]) -> str:
+    """Such as "layer=3 C=0.1"."""
+    return " ".join(f"{name}={value!r}".removesuffix(".0") for name, value in settings.items())
 
 
 def process_peak_memory() -> int:

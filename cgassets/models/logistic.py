@@ -1,113 +1,101 @@
-"""L2 logistic regression on standardized features, with liblinear's objective.
+"""L2 logistic regression on standardized features.
 
-As in liblinear, the intercept is a weight on a constant 1 and is penalized like the others. The
-trust-region Newton method and the stopping rule are liblinear's too; dense matrix products and
-solving in the span of the training genes are what make this faster.
+As in liblinear, the intercept is a weight on a constant 1 and is penalized like the others.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.optimize import minimize
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
-from cgassets.errors import InputError
-from cgassets.models.decision import Floats, Labels
-from cgassets.models.features import Features
-from cgassets.models.learner import Fit, Learner, Request
+from cgassets.models.decision import Floats
+from cgassets.models.features import Features, fill_gaps
+from cgassets.models.learner import Fit, Learner, Linear, Request, candidate_name
+from cgassets.models.newton import solve
 from cgassets.study.protocol import Logistic
 
 _thread_pools = cache(ThreadpoolController)
 
 
 class LogisticLearner(Learner):
-    def __init__(self, features: Features, settings: Logistic) -> None:
-        self._rows = {gene: row for row, gene in enumerate(features.genes)}
-        self._matrix, self._settings = features.matrix, settings
-        self._strengths = {f"C={c!r}".removesuffix(".0"): c for c in sorted(settings.c)}
-        self.candidates = list(self._strengths)
+    """The candidates are each C with each set of features, which all list the same genes.
+
+    `remember` suits fits that meet the same genes again under other labels.
+    """
+
+    def __init__(
+        self, features: Sequence[Features], settings: Logistic, *, remember: bool = False
+    ) -> None:
+        self._rows = {gene: row for row, gene in enumerate(features[0].genes)}
+        self._features, self._settings = features, settings
+        self._choices = {
+            candidate_name({"C": c} if one.layer is None else {"layer": one.layer, "C": c}): (
+                index,
+                c,
+            )
+            for c in sorted(settings.c)
+            for index, one in enumerate(features)
+        }
+        self.candidates = list(self._choices)
+        self._design = cache(self._prepare) if remember else self._prepare
 
     def fit(self, request: Request) -> list[Fit]:
+        wanted = [(name, *self._choices[name]) for name in request.candidates]
+        fits = []
         # More threads would reorder sums, and the result would depend on where it ran.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            return self._fit(request)
-
-    def _fit(self, request: Request) -> list[Fit]:
-        rows = [self._rows[gene] for gene in (*request.train, *request.score)]
-        design = _standardize(self._matrix[rows], len(request.train))
-        train, log_odds = _smaller_basis(design, len(request.train))
-        fits, weights = [], np.zeros(train.shape[1])
-        for candidate in request.candidates:
-            costs = self._strengths[candidate] * request.gene_weights
-            weights, iterations = _solve(train, request.positive, costs, weights, self._settings)
-            fits.append(Fit({candidate: expit(log_odds(weights))}, {"iterations": iterations}))
+            for index in dict.fromkeys(index for _, index, _ in wanted):
+                design = self._design(index, tuple(request.train), tuple(request.score))
+                weights = np.zeros(design.basis.shape[1])
+                for name, c in ((name, c) for name, own, c in wanted if own == index):
+                    costs = c * request.gene_weights
+                    weights, steps = solve(
+                        design.basis, request.positive, costs, weights, self._settings
+                    )
+                    probabilities, linear = design.apply(weights)
+                    fits.append(Fit({name: probabilities}, {"iterations": steps}, linear))
         return fits
 
-
-def _standardize(rows: Floats, training: int) -> Floats:
-    """In place, by the first `training` rows alone, as StandardScaler would."""
-    mean = rows[:training].mean(axis=0)
-    rows -= mean
-    deviation = np.sqrt(np.einsum("ij,ij->j", rows[:training], rows[:training]) / training)
-    constant = deviation <= training * np.abs(mean) * np.finfo(float).eps
-    rows /= np.where(constant, 1, deviation)
-    return rows
+    def _prepare(self, index: int, train: tuple[str, ...], score: tuple[str, ...]) -> "_Design":
+        rows = [self._rows[gene] for gene in (*train, *score)]
+        return _Design(self._features[index], rows, len(train))
 
 
-def _smaller_basis(design: Floats, training: int) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """The training rows with the intercept's 1, in at most `training` dimensions, and a function
-    from weights in those dimensions to the other rows' log odds.
+class _Design:
+    """Features filled and standardized by the first `training` of the rows alone.
 
-    The optimum lies in the span of the training rows, and the objective does not change under
-    rotation. The Cholesky factor of their inner products gives their coordinates in that span.
+    `basis` has the training rows with the intercept's 1, in at most `training` dimensions: the
+    optimum lies in their span, and the objective does not change under rotation. The Cholesky
+    factor of their inner products gives their coordinates in that span.
     """
-    train, scored = design[:training], design[training:]
-    if design.shape[1] < training:
-        return np.c_[train, np.ones(training)], lambda weights: scored @ weights[:-1] + weights[-1]
-    products = train @ train.T + 1
-    products[np.diag_indices(training)] *= 1 + 1e-10  # identical genes would make it singular
-    factor = np.asarray(np.linalg.cholesky(products), dtype=np.float64)
 
-    def log_odds(weights: Floats) -> Floats:
-        per_gene = solve_triangular(factor.T, weights, check_finite=False)
-        return np.asarray(scored @ (per_gene @ train) + per_gene.sum())
+    def __init__(self, features: Features, rows: list[int], training: int) -> None:
+        matrix, self._names = features.matrix[rows], features.names
+        self._fill = fill_gaps(matrix, training) if features.has_gaps else None
+        self._train, self._scored = matrix[:training], matrix[training:]
+        self._mean = self._train.mean(axis=0)
+        matrix -= self._mean
+        deviation = np.sqrt(np.einsum("ij,ij->j", self._train, self._train) / training)
+        constant = deviation <= training * np.abs(self._mean) * np.finfo(float).eps
+        self._scale = np.where(constant, 1, deviation)  # as StandardScaler would
+        matrix /= self._scale
+        self._rotated = matrix.shape[1] >= training
+        if self._rotated:
+            products = self._train @ self._train.T + 1
+            products[np.diag_indices(training)] *= 1 + 1e-10  # identical genes make it singular
+            self.basis = np.asarray(np.linalg.cholesky(products), dtype=np.float64)
+        else:
+            self.basis = np.c_[self._train, np.ones(training)]
 
-    return factor, log_odds
-
-
-def _solve(
-    design: Floats, positive: Labels, costs: Floats, start: Floats, settings: Logistic
-) -> tuple[Floats, int]:
-    """Minimize |w|²/2 + Σ cost · log(1 + exp(-sign · x·w))."""
-    signs = np.where(positive, 1.0, -1.0)
-    # Curvature only steers the search, so float32 will do, and halves the memory traffic.
-    coarse = design.astype(np.float32)
-    curvatures: dict[bytes, Floats] = {}
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        margins = signs * (design @ weights)
-        wrong = expit(-margins)
-        curvatures[weights.tobytes()] = costs * wrong * (1 - wrong)
-        loss = weights @ weights / 2 + costs @ np.logaddexp(0, -margins)
-        return float(loss), weights - (costs * signs * wrong) @ design
-
-    def hessian_times(weights: Floats, direction: Floats) -> Floats:
-        along = curvatures[weights.tobytes()] * (coarse @ direction.astype(np.float32))
-        return direction + along.astype(np.float32) @ coarse
-
-    at_zero = np.linalg.norm(objective(np.zeros_like(start))[1])
-    goal = settings.tolerance * min(positive.mean(), 1 - positive.mean()) * at_zero
-    options = {"gtol": max(goal, 1e-12), "maxiter": settings.max_iterations}
-    result = minimize(
-        objective, start, jac=True, hessp=hessian_times, method="trust-ncg", options=options
-    )
-    # Status 2: no step can lower the objective in floating point, where liblinear stops as well.
-    if result.status not in (0, 2):
-        raise InputError(
-            f"A logistic fit did not converge in {result.nit} iterations. Raise max_iterations "
-            "under [logistic], or lower c."
-        )
-    return result.x, result.nit
+    def apply(self, in_basis: Floats) -> tuple[Floats, Linear]:
+        """The other rows' probabilities, and the model in the features' own units."""
+        weights, intercept = in_basis[:-1], in_basis[-1]
+        if self._rotated:
+            per_gene = solve_triangular(self.basis.T, in_basis, check_finite=False)
+            weights, intercept = per_gene @ self._train, per_gene.sum()
+        unscaled, fill = weights / self._scale, self._mean if self._fill is None else self._fill
+        linear = Linear(intercept - self._mean @ unscaled, self._names, unscaled, fill)
+        return expit(self._scored @ weights + intercept), linear

@@ -1,76 +1,113 @@
 """The one nested loop: select on the inner folds, choose a threshold, refit, predict."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cgassets.errors import InputError
 from cgassets.files import text_sha256
-from cgassets.models.decision import Floats, balanced_accuracy, best_threshold
-from cgassets.models.learner import Learner, Request, process_peak_memory
+from cgassets.models.calibration import Calibration, calibrate
+from cgassets.models.decision import Choice, Floats, Labels, balanced_accuracy
+from cgassets.models.learner import Fit, Learner, Linear, Request, process_peak_memory
+
+
+class Training(NamedTuple):
+    genes: NDArray[np.object_]
+    positive: Labels
+    inner_fold: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, positive: str) -> Self:
+        """`rows` has gene_id, label and inner_fold."""
+        labels = (rows["label"] == positive).to_numpy()
+        return cls(rows["gene_id"].to_numpy(), labels, rows["inner_fold"].to_numpy(dtype=int))
+
+
+class Attempt(NamedTuple):
+    request: Request
+    fits: list[Fit]
+    seconds: float
+
+    @property
+    def probabilities(self) -> dict[str, Floats]:
+        return {name: values for fit in self.fits for name, values in fit.probabilities.items()}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    candidate: str
+    training: Training
+    choice: Choice
     threshold: float
     probabilities: Floats  # of the test genes, in their order
-    inner_predictions: pd.DataFrame
-    fits: pd.DataFrame
+    inner: dict[str, Floats]  # of the training genes, by candidate
+    selected: Floats  # the same, from the chosen candidates
+    attempts: list[Attempt]  # the refit last
+
+    @property
+    def linear(self) -> Linear | None:
+        return self.attempts[-1].fits[0].linear
+
+    def calibration(self) -> Calibration:
+        return calibrate(self.training.positive, self.selected)
+
+    def inner_predictions(self) -> pd.DataFrame:
+        genes, _, inner_fold = self.training
+        chosen = np.array(self.choice.inner)[inner_fold]
+        return pd.DataFrame(
+            {
+                "gene_id": np.tile(genes, len(self.inner)),
+                "inner_fold": np.tile(inner_fold, len(self.inner)),
+                "candidate": np.repeat(list(self.inner), len(genes)),
+                "selected": np.concatenate([chosen == candidate for candidate in self.inner]),
+                "probability": np.concatenate(list(self.inner.values())),
+            }
+        )
+
+    def fits(self) -> pd.DataFrame:
+        rows = [row for attempt in self.attempts for row in _records(attempt)]
+        return pd.DataFrame(rows, dtype=object)
 
 
-def evaluate_fold(learner: Learner, train: pd.DataFrame, test: list[str], positive: str) -> Outcome:
-    """`train` has gene_id, label and inner_fold. The test genes come without their labels."""
-    genes, labels = train["gene_id"].to_numpy(), (train["label"] == positive).to_numpy()
-    inner_fold = train["inner_fold"].to_numpy(dtype=int)
-    candidates, records = list(learner.candidates), []
-
-    def fit(request: Request) -> dict[str, Floats]:
-        probabilities, rows = _fit(learner, request)
-        records.extend(rows)
-        return probabilities
-
+def evaluate_fold(learner: Learner, training: Training, test: Sequence[str]) -> Outcome:
+    """The test genes come without their labels."""
+    genes, labels, inner_fold = training
+    candidates, attempts, scores = list(learner.candidates), [], []
     inner = {candidate: np.empty(len(genes)) for candidate in candidates}
-    scores = []
     for fold in range(inner_fold.max() + 1):
         held = inner_fold == fold
-        found = fit(Request(list(genes[~held]), labels[~held], list(genes[held]), candidates, fold))
+        request = Request(list(genes[~held]), labels[~held], list(genes[held]), candidates, fold)
+        attempts.append(_attempt(learner, request))
+        found = attempts[-1].probabilities
         for candidate in candidates:
             inner[candidate][held] = found[candidate]
         scores.append({c: balanced_accuracy(labels[held], found[c] >= 0.5) for c in candidates})
 
-    choice = learner.choose(scores)
-    evidence = pd.DataFrame(
-        {
-            "gene_id": np.tile(genes, len(candidates)),
-            "label": np.tile(train["label"], len(candidates)),
-            "inner_fold": np.tile(inner_fold, len(candidates)),
-            "candidate": np.repeat(candidates, len(genes)),
-            "selected": np.concatenate(
-                [np.array(choice.inner)[inner_fold] == c for c in candidates]
-            ),
-            "probability": np.concatenate(list(inner.values())),
-        }
-    )
-    selected = evidence[evidence["selected"]]
-    threshold = learner.fixed_threshold or best_threshold(
-        (selected["label"] == positive).to_numpy(), selected["probability"].to_numpy()
-    )
-    final = fit(Request(list(genes), labels, test, [choice.refit], None))[choice.refit]
-    return Outcome(choice.refit, threshold, final, evidence, pd.DataFrame(records, dtype=object))
+    choice = learner.rules.choose(scores)
+    selected = np.array([inner[c] for c in choice.inner])[inner_fold, np.arange(len(genes))]
+    threshold = learner.rules.threshold(labels, selected)
+    attempts.append(_attempt(learner, Request(list(genes), labels, test, [choice.refit], None)))
+    final = attempts[-1].probabilities[choice.refit]
+    return Outcome(training, choice, threshold, final, inner, selected, attempts)
 
 
-def _fit(learner: Learner, request: Request) -> tuple[dict[str, Floats], list[dict[str, object]]]:
+def _attempt(learner: Learner, request: Request) -> Attempt:
     began = time.perf_counter()
-    fits = learner.fit(request)
-    probabilities = {name: values for fit in fits for name, values in fit.probabilities.items()}
-    for candidate, values in probabilities.items():
+    attempt = Attempt(request, learner.fit(request), time.perf_counter() - began)
+    for candidate, values in attempt.probabilities.items():
         if not np.isfinite(values).all():
             raise InputError(
                 f"The fit with {candidate} diverged: its probabilities are not finite."
             )
+    return attempt
+
+
+def _records(attempt: Attempt) -> list[dict[str, object]]:
+    request, fits, seconds = attempt
     shared = {
         "inner_fold": request.inner_fold,
         "positives": int(request.positive.sum()),
@@ -78,9 +115,9 @@ def _fit(learner: Learner, request: Request) -> tuple[dict[str, Floats], list[di
         "negative_weight": request.class_weights[0],
         "positive_weight": request.class_weights[1],
         "genes_sha256": text_sha256("\n".join(sorted(request.train))),
-        "seconds": (time.perf_counter() - began) / len(fits),
+        "seconds": seconds / len(fits),
         "peak_memory_bytes": process_peak_memory(),
         "device": "cpu",
         "precision": "float64",
     }
-    return probabilities, [shared | {"candidate": [*f.probabilities][-1]} | f.record for f in fits]
+    return [shared | {"candidate": [*fit.probabilities][-1]} | fit.record for fit in fits]

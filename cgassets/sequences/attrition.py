@@ -14,12 +14,16 @@ class Kept(NamedTuple):
 
 
 def exclusions(genes: pd.DataFrame, stage: str, reasons: Mapping[str, str]) -> pd.DataFrame:
-    """Rows for the `exclusions` table. Losing every gene is a fault of the input, not a result."""
+    """Rows for the `exclusions` table."""
     lost = genes.loc[genes["gene_id"].isin(list(reasons)), ["gene_id", "symbol"]]
-    if reasons and len(lost) == len(genes):
-        gene, reason = next(iter(reasons.items()))
-        raise InputError(
-            f"All {len(genes)} genes are lost at the {stage} stage; for {gene} the reason is: "
-            f"{reason}. Check the files under [reference]."
-        )
     return lost.assign(stage=stage, reason=[reasons[gene] for gene in lost["gene_id"]])
+
+
+def require_survivors(lost: pd.DataFrame, genes: int) -> None:
+    """Losing the whole cohort is a fault of the input, not a result."""
+    for stage, rows in lost.groupby("stage"):
+        if len(rows) == genes:
+            raise InputError(
+                f"All {genes} genes are lost at the {stage} stage; for {rows['gene_id'].iloc[0]} "
+                f"the reason is: {rows['reason'].iloc[0]}. Check the files under [reference]."
+            )

@@ -53,39 +53,42 @@ def _entries(path: Path) -> Iterator[Entry]:
         yield Entry(name, start, "".join(parts).upper())
 
 
-def transcripts_from_fasta(cohort: pd.DataFrame, files: dict[str, Path]) -> Kept:
-    """Each eligible gene's sequences. `files` has "cds", "protein" or both, the main one first."""
-    eligible = cohort[cohort["status"] == "eligible"]
-    found = {kind: _by_gene(path, cohort, eligible) for kind, path in files.items()}
-    if "protein" in files and all(
-        set(e.sequence) <= set("ACGTN") for e in found["protein"].values()
-    ):
+def transcripts_from_fasta(
+    genes: pd.DataFrame, files: dict[str, Path], *, must_match: bool
+) -> Kept:
+    """The genes' sequences. `files` has "cds", "protein" or both, the main one first."""
+    found = {kind: _by_gene(path, genes, must_match) for kind, path in files.items()}
+    if found.get("protein") and all(is_dna(e.sequence) for e in found["protein"].values()):
         raise InputError(f"{files['protein']}: these sequences are DNA. Name the file under cds.")
     main = next(iter(found.values()))
     rows = [
         {"gene_id": gene, "symbol": symbol, "transcript_id": main[gene].name, "selected": True}
         | {kind: entries[gene].sequence for kind, entries in found.items() if gene in entries}
-        for gene, symbol in zip(eligible["gene_id"], eligible["symbol"], strict=True)
+        for gene, symbol in zip(genes["gene_id"], genes["symbol"], strict=True)
         if gene in main
     ]
-    absent = {gene: "not in the FASTA file" for gene in eligible["gene_id"] if gene not in main}
-    return Kept(pd.DataFrame(rows), exclusions(eligible, "reference", absent))
+    absent = {gene: "not in the FASTA file" for gene in genes["gene_id"] if gene not in main}
+    return Kept(pd.DataFrame(rows), exclusions(genes, "reference", absent))
 
 
-def _by_gene(path: Path, cohort: pd.DataFrame, eligible: pd.DataFrame) -> dict[str, Entry]:
-    index, entries, wanted = GeneIndex(cohort), read_fasta(path), set(eligible["gene_id"])
+def is_dna(sequence: str) -> bool:
+    return set(sequence) <= set("ACGTN")
+
+
+def _by_gene(path: Path, genes: pd.DataFrame, must_match: bool) -> dict[str, Entry]:
+    index, entries = GeneIndex(genes), read_fasta(path)
     found: dict[str, Entry] = {}
     for entry in entries:
         gene = index.find(entry.name)
-        if gene and gene in wanted and (first := found.setdefault(gene, entry)) is not entry:
+        if gene and (first := found.setdefault(gene, entry)) is not entry:
             raise InputError(
                 f'{path}, line {entry.line}: "{entry.name}" is the same gene as "{first.name}" on '
                 f"line {first.line}. Keep one sequence per gene."
             )
-    if not found:
+    if must_match and not found:
         raise InputError(
             f"{path}: the labels and the sequences share no gene. Line {entries[0].line} names "
-            f'"{entries[0].name}"; the labels name genes such as "{cohort["gene_id"].iloc[0]}". '
+            f'"{entries[0].name}"; the labels name genes such as "{genes["gene_id"].iloc[0]}". '
             "A header's first word must be the gene's id or symbol."
         )
     return found

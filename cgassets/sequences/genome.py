@@ -16,7 +16,7 @@ from cgassets.sequences.transcripts import Coding, Locus, Span, Transcript, chro
 
 BLOCK_BYTES = 2**20
 LONGEST_CHROMOSOME = 2**31
-GENES_TO_JUDGE_A_CHROMOSOME = 5
+GENES_TO_JUDGE = 5  # one selenoprotein alone would look like another assembly
 
 
 class Genome:
@@ -55,8 +55,7 @@ class Genome:
                 pieces = self._annotation.pieces[chrom, name]
                 spliced = b"".join(bases[start:stop] for start, stop, _ in pieces)
                 found[index] = "N" * padding(pieces, span) + _oriented(spliced, span.strand)
-            if len(members) >= GENES_TO_JUDGE_A_CHROMOSOME:
-                self._require_open_frames([found[index] for index in members], f" on {chrom}")
+            self._require_open_frames([found[index] for index in members], f" on {chrom}")
         self._require_open_frames(found, "")
         return [Coding(cds, None) for cds in found]
 
@@ -85,7 +84,7 @@ class Genome:
     def _require_open_frames(self, sequences: list[str], where: str) -> None:
         """Another assembly's coordinates give random bases, and those are full of stops."""
         broken = sum(len(internal_stops(cds)) > 1 or not cds.strip("N") for cds in sequences)
-        if 2 * broken > len(sequences):
+        if len(sequences) >= GENES_TO_JUDGE and 2 * broken > len(sequences):
             raise self._misfit(
                 f"{broken} of {len(sequences)} coding sequences{where} have no open frame"
             )

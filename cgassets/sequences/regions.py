@@ -12,6 +12,7 @@ from cgassets.sequences.transcripts import Reference, Span
 from cgassets.study.sources import Regions
 
 SAMPLING_POLICY = "genomic-regions-v1"
+BUDGET_POLICY = "budget-v1"
 
 
 def promoter(transcript: Span, settings: Regions) -> Span:
@@ -22,11 +23,14 @@ def promoter(transcript: Span, settings: Regions) -> Span:
     return transcript._replace(start=start, stop=stop)
 
 
-def genomic_sample(gene_id: str, gene: Span, settings: Regions) -> list[Span]:
+def _generator(policy: str, gene_id: str, settings: Regions) -> np.random.Generator:
     """Seeded by the gene alone, so that neither labels nor other genes can move a region."""
+    return np.random.default_rng(int(text_sha256(f"{policy}:{settings.seed}:{gene_id}"), 16))
+
+
+def genomic_sample(gene_id: str, gene: Span, settings: Regions) -> list[Span]:
     places = max(0, gene.stop - gene.start - settings.genomic_length + 1)
-    seed = int(text_sha256(f"{SAMPLING_POLICY}:{settings.seed}:{gene_id}"), 16)
-    offsets = np.random.default_rng(seed).choice(
+    offsets = _generator(SAMPLING_POLICY, gene_id, settings).choice(
         places, min(places, settings.genomic_count), replace=False
     )
     starts = sorted(gene.start + int(offset) for offset in offsets)
@@ -73,3 +77,25 @@ def extract_regions(
     columns = ["gene_id", "symbol", "input", "region", *Span._fields, "sequence", "sha256"]
     lost = pd.concat([exclusions(genes, input, faults[input]) for input in inputs])
     return Kept(pd.DataFrame(kept, columns=columns), lost)
+
+
+def paired_genes(regions: pd.DataFrame) -> set[str]:
+    """Those that have a promoter and a genomic region, besides their CDS."""
+    inputs = regions.groupby("gene_id")["input"].nunique()
+    return set(inputs.index[inputs == 2])
+
+
+def cut_to_budget(cds: pd.DataFrame, regions: pd.DataFrame, settings: Regions) -> pd.DataFrame:
+    """As many bases of each input: a stretch of the CDS, the promoter, and one genomic region."""
+    budget, rows = settings.genomic_length, []
+    choices = regions.groupby(["gene_id", "input"])["sequence"].agg(list).to_dict()
+    genes = cds[cds["gene_id"].isin(paired_genes(regions)) & (cds["length"] >= budget)]
+    for gene, sequence in zip(genes["gene_id"], genes["sequence"], strict=True):
+        generator, genomic = _generator(BUDGET_POLICY, gene, settings), choices[gene, "genomic"]
+        start, region = generator.integers([len(sequence) - budget + 1, len(genomic)])
+        rows += [
+            (gene, "cds", 0, start, sequence[start : start + budget]),
+            (gene, "promoter", 0, 0, *choices[gene, "promoter"]),
+            (gene, "genomic", region, 0, genomic[region]),
+        ]
+    return pd.DataFrame(rows, columns=["gene_id", "input", "region", "start", "sequence"])

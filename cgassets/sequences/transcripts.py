@@ -72,13 +72,12 @@ def preference(transcript: Transcript) -> tuple[bool, bool, int, str]:
 
 
 def select_transcripts(
-    cohort: pd.DataFrame,
+    genes: pd.DataFrame,
     reference: Reference,
     entrez: Mapping[str, set[str]] | None,
     chromosomes: Collection[str],
 ) -> Kept:
     """Every candidate, and the sequences of the one that is chosen before any is inspected."""
-    genes = cohort[cohort["status"] == "eligible"]
     primary, loci, lost = set(map(chromosome, chromosomes)), {}, {}
     for gene, found in _map_genes(genes, reference, entrez).items():
         outcome = _one_locus(found, primary) if isinstance(found, list) else found

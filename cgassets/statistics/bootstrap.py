@@ -1,7 +1,7 @@
-"""The paper's paired bootstrap: the `summary` and `comparisons` tables."""
+"""The paper's paired bootstrap, whose intervals are conditional on the fitted models."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -9,9 +9,14 @@ import pandas as pd
 
 from cgassets.errors import InputError
 from cgassets.models.decision import Floats
-from cgassets.splits import rows_of
-from cgassets.statistics.metrics import WITHOUT_INTERVAL, Predictions, all_metrics
-from cgassets.study import Arm
+from cgassets.splits import by_arm, units_of
+from cgassets.statistics.metrics import (
+    POOLED,
+    WITHOUT_INTERVAL,
+    Predictions,
+    all_metrics,
+    pooled_metrics,
+)
 from cgassets.study.protocol import Bootstrap
 
 CELLS_AT_ONCE = 100_000  # genes x draws: small enough for the processor's cache
@@ -24,11 +29,11 @@ def summarize(
     predictions: pd.DataFrame, splits: pd.DataFrame, positive: str, settings: Bootstrap
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     summary, comparisons = [], []
-    for arm in map(Arm._make, splits[list(Arm._fields)].drop_duplicates().itertuples(index=False)):
-        units = rows_of(splits, arm).drop_duplicates("gene_id").set_index("gene_id", drop=False)
-        unit = units["gene_id" if arm.setting == "stratified" else "component"]
-        for genes, models in _by_gene_set(rows_of(predictions, arm), positive).items():
-            metrics = _resample(models, unit[list(genes)].to_numpy(str), settings)
+    folds = by_arm(splits)
+    for arm, rows in by_arm(predictions).items():
+        units = units_of(folds[arm])
+        for genes, models in _by_gene_set(rows, positive).items():
+            metrics = _resample(models, units[list(genes)].to_numpy(str), settings, all_metrics)
             for model, values in metrics.items():
                 head = {"model": model, **arm._asdict(), "genes": len(genes)}
                 summary += [head | row for row in _intervals(values, settings.level)]
@@ -40,6 +45,24 @@ def summarize(
     return pd.DataFrame(summary), pd.DataFrame(comparisons)
 
 
+def pooled_scores(
+    predictions: pd.DataFrame, units: pd.Series, positive: str, settings: Bootstrap
+) -> pd.DataFrame:
+    """Each model's metrics over all these genes, whatever their folds."""
+    scores = []
+    for genes, models in _by_gene_set(predictions.assign(fold=0), positive).items():
+        positives = int(next(iter(models.values())).positive.sum())
+        metrics = {}
+        if 0 < positives < len(genes):
+            metrics = _resample(models, units[list(genes)].to_numpy(str), settings, pooled_metrics)
+        for model in models:
+            undefined = [{"metric": name} for name in POOLED]
+            rows = _intervals(metrics[model], settings.level) if metrics else undefined
+            head = {"model": model, "genes": len(genes), "positives": positives}
+            scores += [{**head, **row} for row in rows]
+    return pd.DataFrame(scores)
+
+
 def _by_gene_set(
     rows: pd.DataFrame, positive: str
 ) -> dict[tuple[str, ...], dict[str, Predictions]]:
@@ -47,12 +70,7 @@ def _by_gene_set(
     sets: defaultdict[tuple[str, ...], dict[str, Predictions]] = defaultdict(dict)
     for model, unsorted in rows.groupby("model", sort=False):
         own = unsorted.sort_values("gene_id")
-        sets[tuple(own["gene_id"])][str(model)] = Predictions(
-            (own["label"] == positive).to_numpy(),
-            (own["predicted"] == positive).to_numpy(),
-            own["probability"].to_numpy(),
-            own["fold"].to_numpy(),
-        )
+        sets[tuple(own["gene_id"].tolist())][str(model)] = Predictions.of(own, positive)
     return sets
 
 
@@ -78,13 +96,16 @@ def draw_counts(genes: Predictions, units: np.ndarray, settings: Bootstrap) -> I
 
 
 def _resample(
-    models: dict[str, Predictions], units: np.ndarray, settings: Bootstrap
+    models: dict[str, Predictions],
+    units: np.ndarray,
+    settings: Bootstrap,
+    measure: Callable[[Predictions, Floats], Metrics],
 ) -> dict[str, Metrics]:
     observed = np.ones((len(units), 1))
-    blocks = {model: [all_metrics(genes, observed)] for model, genes in models.items()}
+    blocks = {model: [measure(genes, observed)] for model, genes in models.items()}
     for counts in draw_counts(next(iter(models.values())), units, settings):
         for model, genes in models.items():
-            blocks[model].append(all_metrics(genes, counts))
+            blocks[model].append(measure(genes, counts))
     return {
         model: {name: np.concatenate([block[name] for block in parts]) for name in parts[0]}
         for model, parts in blocks.items()

@@ -3,15 +3,17 @@
 A resample is a column of `counts`, which says how often each gene was drawn.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from cgassets.models.decision import Floats, Labels
 
 PRIMARY = "mean_fold_balanced_accuracy"
+POOLED = ("balanced_accuracy", "auroc")
 CONFUSION = ("true_positives", "false_negatives", "false_positives", "true_negatives")
 WITHOUT_INTERVAL = ("fold_sd", *CONFUSION)
 
@@ -20,24 +22,32 @@ class Predictions(NamedTuple):
     positive: Labels
     predicted: Labels
     probability: Floats
+    calibrated: Floats
     fold: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, positive: str) -> Self:
+        labels, predicted = ((rows[name] == positive).to_numpy() for name in ("label", "predicted"))
+        numbers = (
+            rows[name].to_numpy() for name in ("probability", "calibrated_probability", "fold")
+        )
+        return cls(labels, predicted, *numbers)
 
 
 def all_metrics(genes: Predictions, counts: Floats) -> dict[str, Floats]:
     cell = 4 * genes.fold + 2 * ~genes.positive + ~genes.predicted
     by_fold = _sum_by(cell, 4 * (genes.fold.max() + 1), counts).reshape(-1, 4, counts.shape[1])
-    tp, fn, fp, tn = by_fold.swapaxes(0, 1)
-    fold_scores = (tp / (tp + fn) + tn / (tn + fp)) / 2
+    fold_scores = _balanced_accuracy(*by_fold.swapaxes(0, 1))
     tp, fn, fp, tn = confusion = by_fold.sum(axis=0)
     total = confusion.sum(axis=0)
     positives, negatives = _by_rank(genes.positive, genes.probability, counts)
-    above = positives.cumsum(axis=0) - positives / 2  # a tie counts half
     return {
         PRIMARY: fold_scores.mean(axis=0),
         "fold_sd": fold_scores.std(axis=0, ddof=1),
         "accuracy": (tp + tn) / total,
-        "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
-        "auroc": (negatives * above).sum(axis=0) / ((tp + fn) * (tn + fp)),
+        "balanced_accuracy": _balanced_accuracy(*confusion),
+        "auroc": _auroc(positives, negatives),
+        "mean_fold_auroc": _mean_fold_auroc(genes, counts),
         "average_precision_positive": _average_precision(positives, negatives),
         "average_precision_negative": _average_precision(
             *_by_rank(~genes.positive, 1 - genes.probability, counts)
@@ -49,12 +59,38 @@ def all_metrics(genes: Predictions, counts: Floats) -> dict[str, Floats]:
         "precision_negative": _ratio(tn, tn + fn),
         "recall_negative": tn / (tn + fp),
         "brier": (genes.probability - genes.positive) ** 2 @ counts / total,
+        "calibrated_brier": (genes.calibrated - genes.positive) ** 2 @ counts / total,
         **dict(zip(CONFUSION, confusion, strict=True)),
     }
 
 
+def pooled_metrics(genes: Predictions, counts: Floats) -> dict[str, Floats]:
+    """For genes too few to be scored fold by fold."""
+    confusion = _sum_by(2 * ~genes.positive + ~genes.predicted, 4, counts)
+    ranked = _by_rank(genes.positive, genes.probability, counts)
+    return dict(zip(POOLED, (_balanced_accuracy(*confusion), _auroc(*ranked)), strict=True))
+
+
+def _balanced_accuracy(tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
+    return (tp / (tp + fn) + tn / (tn + fp)) / 2
+
+
+def _auroc(positives: Floats, negatives: Floats) -> Floats:
+    found = positives.cumsum(axis=0)
+    pairs: Floats = (negatives * (found - positives / 2)).sum(axis=0)  # a tie counts half
+    return np.asarray(pairs / (found[-1] * negatives.sum(axis=0)))
+
+
+def _mean_fold_auroc(genes: Predictions, counts: Floats) -> Floats:
+    """Unlike the pooled one, it never ranks one fold's genes against another's."""
+    folds = [genes.fold == fold for fold in np.unique(genes.fold)]
+    ranked = (_by_rank(genes.positive[own], genes.probability[own], counts[own]) for own in folds)
+    return np.asarray(np.mean([_auroc(*sums) for sums in ranked], axis=0))
+
+
 def _sum_by(group: NDArray[np.integer], groups: int, counts: Floats) -> Floats:
-    members = csr_array((np.ones(len(group)), (group, np.arange(len(group)))), (groups, len(group)))
+    size = len(group)
+    members = csc_array((np.ones(size), group, np.arange(size + 1)), (groups, size))
     sums: Floats = members @ counts
     return sums
 

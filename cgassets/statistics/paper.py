@@ -29,11 +29,16 @@ def compare_with_paper(study: Mapping[Table, pd.DataFrame]) -> pd.DataFrame:
     """A figure agrees if it rounds to the printed digits."""
     with (files(__package__) / "paper_figures.tsv").open() as file:
         figures = pd.read_csv(file, sep="\t", dtype={"published": str})
+    study = {table: _of_the_papers_arms(rows) for table, rows in study.items()}
     found = dict([*_cohort(study), *_sequences(study), *_partitions(study), *_scores(study)])
     observed = figures["figure"].map(found).astype(float) * figures.pop("scale")
     half_digit = 0.5 * 10.0 ** -figures["published"].str.partition(".")[2].str.len()
     agrees = (observed - figures["published"].astype(float)).abs() <= half_digit + 1e-12
     return figures.assign(observed=observed, agrees=agrees.astype("boolean").mask(observed.isna()))
+
+
+def _of_the_papers_arms(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.query("subset == 'all' and repeat == 0") if "repeat" in rows else rows
 
 
 def _counts(prefix: str, values: pd.Series) -> Figures:

@@ -1,19 +1,16 @@
 """The metrics as scikit-learn computes them: slow, and independent of `metrics.py`."""
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import metrics
 
-from cgassets.models.decision import Floats, Labels
+from cgassets.statistics.metrics import Predictions
 
 
-def scikit_learn_metrics(
-    labels: Labels, predicted: Labels, probability: Floats, fold: NDArray[np.int64]
-) -> dict[str, float]:
-    by_fold = [
-        metrics.balanced_accuracy_score(labels[fold == f], predicted[fold == f])
-        for f in np.unique(fold)
-    ]
+def scikit_learn_metrics(genes: Predictions) -> dict[str, float]:
+    labels, predicted, probability, calibrated, fold = genes
+    folds = [fold == number for number in np.unique(fold)]
+    by_fold = [metrics.balanced_accuracy_score(labels[own], predicted[own]) for own in folds]
+    areas = [metrics.roc_auc_score(labels[own], probability[own]) for own in folds]
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, predicted, zero_division=0
     )
@@ -23,6 +20,7 @@ def scikit_learn_metrics(
         "accuracy": metrics.accuracy_score(labels, predicted),
         "balanced_accuracy": recall.mean(),
         "auroc": metrics.roc_auc_score(labels, probability),
+        "mean_fold_auroc": float(np.mean(areas)),
         "average_precision_positive": metrics.average_precision_score(labels, probability),
         "average_precision_negative": metrics.average_precision_score(~labels, 1 - probability),
         "mcc": metrics.matthews_corrcoef(labels, predicted),
@@ -32,4 +30,5 @@ def scikit_learn_metrics(
         "precision_negative": precision[0],
         "recall_negative": recall[0],
         "brier": metrics.brier_score_loss(labels, probability),
+        "calibrated_brier": metrics.brier_score_loss(labels, calibrated),
     }

@@ -6,11 +6,11 @@ import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.files import json_sha256
-from cgassets.graph import CODE_VERSIONS, TOKEN_CHECKS
+from cgassets.graph.step import CODE_VERSIONS, TOKEN_CHECKS
 from cgassets.sequences.windows import cut_windows, window_texts
 from cgassets.steps.job import Job, Outputs
 from cgassets.steps.sequences import read_input
-from cgassets.study.models import EncoderModel
+from cgassets.study.models import EncoderModel, Frozen
 
 
 def checkpoints(job: Job) -> Outputs:
@@ -20,47 +20,58 @@ def checkpoints(job: Job) -> Outputs:
     model = encoder_model(job)
     pinned = pin(model.encoder, model.revision)
     verified_folder(job, pinned)
-    return {tables.CHECKPOINTS: pinned.assign(model=job.task.step.model)}
+    return {tables.CHECKPOINTS: pinned.assign(model=job.name)}
 
 
 def tokens(job: Job) -> Outputs:
     """One row per window: the token ids that the encoder reads, none unknown and none cut off."""
+    model = encoder_model(job)
+    sequences = read_input(job, model.input)
+    windows, table, faults = tokenize(job, sequences)
+    job.check("window_coverage", invariants.covers_every_base(windows, sequences))
+    for name in TOKEN_CHECKS:
+        job.check(name, faults.get(name))
+    own_windows = windows[windows["max_length"] != job.study.windows.limit(model.input)]
+    return {tables.TOKENS: table.assign(**_owner(job)), tables.WINDOWS: own_windows}
+
+
+def embeddings(job: Job) -> Outputs:
+    """One row per gene and layer: the frozen encoder's mean vector, shared by all folds."""
+    return {tables.EMBEDDINGS: embed_tokens(job, job.read(tables.TOKENS)).assign(**_owner(job))}
+
+
+def tokenize(
+    job: Job, sequences: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+    """The windows, their tokens, and what the tokenization checks find wrong."""
     from cgassets.encoders.tokens import Tokenizer
 
     model = encoder_model(job)
     tokenizer = Tokenizer(verified_folder(job, job.read(tables.CHECKPOINTS)))
     tokenizer.require_alphabet(model.input)
-    sequences, limit = read_input(job, model.input), model.window or tokenizer.longest_window
-    windows = job.read(tables.WINDOWS)
-    windows = windows[windows["input"] == model.input].reset_index(drop=True)
-    own_windows = windows.head(0)
-    if (windows["max_length"] != limit).any():
-        windows = own_windows = cut_windows(sequences, model.input, limit)
-    job.check("window_coverage", invariants.covers_every_base(windows, sequences))
+    windows = cut_windows(sequences, model.input, model.window or tokenizer.longest_window)
     texts = window_texts(windows, sequences)
     table = windows.drop(columns=["input", "max_length"]).join(tokenizer.encode(texts))
-    faults = tokenizer.faults(table, texts)
-    for name in TOKEN_CHECKS:
-        job.check(name, faults.get(name))
-    return {tables.TOKENS: table.assign(model=job.task.step.model), tables.WINDOWS: own_windows}
+    return windows, table, tokenizer.faults(table, texts)
 
 
-def embeddings(job: Job) -> Outputs:
-    """One row per gene: the frozen encoder's mean vector, shared by all folds."""
+def embed_tokens(job: Job, tokens: pd.DataFrame) -> pd.DataFrame:
     from cgassets.encoders.batches import windows_by_gene
     from cgassets.encoders.device import Device
-    from cgassets.encoders.frozen import embed
+    from cgassets.encoders.frozen import embed, layer_numbers
 
-    model, pinned = encoder_model(job), job.read(tables.CHECKPOINTS)
-    device = Device.choose(model.device, model.precision)
-    identity = json_sha256(
-        [CODE_VERSIONS["embeddings"], device.precision, *sorted(pinned["sha256"])]
-    )
-    cache = job.home.root / "embedding_cache" / identity[:20]
-    genes = windows_by_gene(job.read(tables.TOKENS))
-    table = embed(genes, verified_folder(job, pinned), device, cache, job.progress)
+    model, pinned = job.model, job.read(tables.CHECKPOINTS)
+    assert isinstance(model, Frozen)
+    device, folder = Device.choose(model.device, model.precision), verified_folder(job, pinned)
+    layers = layer_numbers(folder, model.layers)
+    identity = [CODE_VERSIONS["embeddings"], device.precision, layers, *sorted(pinned["sha256"])]
+    cache = job.home.root / "embedding_cache" / json_sha256(identity)[:20]
     job.notes |= {"device": device.name, "precision": device.precision}
-    return {tables.EMBEDDINGS: table.assign(model=job.task.step.model)}
+    return embed(windows_by_gene(tokens), folder, device, cache, layers, job.progress)
+
+
+def _owner(job: Job) -> dict[str, str]:
+    return {"model": job.name, "subset": "budget" if job.task.step.on_budget else "all"}
 
 
 def encoder_model(job: Job) -> EncoderModel:

@@ -24,13 +24,10 @@ def finetuned_learner(
     job: Job, model: Finetuned, fold: Fold, tokens: pd.DataFrame
 ) -> FinetunedLearner:
     pinned, genes = job.read(tables.CHECKPOINTS), windows_by_gene(tokens)
-    folder, device = verified_folder(job, pinned), Device.choose(model.device, model.precision)
-    key = (*pinned["sha256"], model)
+    folder, key = verified_folder(job, pinned), (*pinned["sha256"], model)
     if key not in _ready:
         _ready.clear()
-        with repeatable():
-            network = Network(load_strictly(folder), device, compile=model.compile)
-            classifier = Classifier(network, model.genes_per_step, model.token_budget)
+        classifier = _classifier(folder, model, compile=model.compile)
         _ready[key] = classifier, check_device(classifier, list(genes.values()))
     classifier, faults = _ready[key]
     for name, fault in faults.items():
@@ -43,3 +40,27 @@ def record_checkpoint(job: Job, fits: pd.DataFrame) -> pd.DataFrame:
     job.check("encoder_moved", invariants.encoder_moved(fits))
     saved = Path(job.folder, REFIT).relative_to(job.home.root).as_posix()
     return fits.assign(checkpoint=[saved if pd.isna(fold) else None for fold in fits["inner_fold"]])
+
+
+def keep_final_weights(job: Job, fits: pd.DataFrame) -> str:
+    """Apart from the folds' weights, which `cgassets clean` deletes."""
+    job.check("encoder_moved", invariants.encoder_moved(fits))
+    kept = job.home.final_weights(job.study.name) / f"{job.name}.safetensors"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    job.files.append((job.folder / REFIT).replace(kept))
+    return kept.relative_to(job.home.root).as_posix()
+
+
+def final_probabilities(job: Job, model: Finetuned, tokens: pd.DataFrame) -> pd.Series:
+    folder, genes = verified_folder(job, job.read(tables.CHECKPOINTS)), windows_by_gene(tokens)
+    classifier = _classifier(folder, model, compile=False)
+    classifier.load(job.home.root / job.read(tables.FINAL_MODELS)["checkpoint"].iloc[0])
+    with repeatable():
+        return pd.Series(classifier.probabilities(list(genes.values())), list(genes))
+
+
+def _classifier(folder: Path, model: Finetuned, *, compile: bool) -> Classifier:
+    device = Device.choose(model.device, model.precision)
+    with repeatable():
+        network = Network(load_strictly(folder), device, compile=compile)
+        return Classifier(network, model.genes_per_step, model.token_budget)

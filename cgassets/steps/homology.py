@@ -4,6 +4,8 @@ import pandas as pd
 
 from cgassets import tables
 from cgassets.homology import edges, mmseqs, opal
+from cgassets.homology.groups import read_groups
+from cgassets.splits import grouping_of
 from cgassets.steps.job import Job, Outputs
 
 
@@ -23,26 +25,33 @@ def alignments(job: Job) -> Outputs:
 
 
 def homology_components(job: Job) -> Outputs:
-    """One row per gene: the component of related genes that a grouped fold never divides."""
-    genes, rule = job.read(tables.PROTEINS)["gene_id"], job.study.homology
+    """One row per gene and grouping: the component of related genes that a fold never divides."""
+    genes, study = job.read(tables.PROTEINS)["gene_id"], job.study
+    cohort, rule = job.read(tables.COHORT), study.homology
     if rule.edges:
-        graph = edges.read_edges(job.file(rule.edges), job.read(tables.COHORT), set(genes))
+        graphs = {"grouped": edges.read_edges(job.file(rule.edges), cohort, set(genes))}
     else:
-        graph = _edges_at(job, rule.min_identity)
-    members = edges.components_of(genes, graph)
-    job.notes |= {"edges": len(graph), "components": members["component"].nunique()}
+        graphs = {"grouped": _edges_at(job, rule.min_identity)}
+    if "domain" in study.settings:
+        graphs["domain"] = edges.every_alignment(job.read(tables.ALIGNMENTS), graphs["grouped"])
+    for name, path in study.groups.items():
+        graphs[name] = read_groups(job.file(path), name, cohort, set(genes))
+    members = {setting: edges.components_of(genes, graph) for setting, graph in graphs.items()}
+    for setting, graph in graphs.items():
+        job.notes[f"{setting} edges"] = len(graph)
+        job.notes[f"{setting} components"] = members[setting]["component"].nunique()
     return {
-        tables.HOMOLOGY_COMPONENTS: members.assign(setting="grouped"),
-        tables.HOMOLOGY_EDGES: graph.assign(setting="grouped"),
+        table: pd.concat([rows.assign(setting=setting) for setting, rows in parts.items()])
+        for table, parts in ((tables.HOMOLOGY_COMPONENTS, members), (tables.HOMOLOGY_EDGES, graphs))
     }
 
 
 def homology_diagnostics(job: Job) -> Outputs:
     """One row per identity threshold: the graph that it would give, as in the paper's Table S2."""
-    genes, rule = labelled_genes(job), job.study.homology
+    genes, rule = labelled_genes(job, "grouped"), job.study.homology
     labels = dict(zip(genes["gene_id"], genes["label"], strict=True))
     if rule.edges:
-        table = pd.DataFrame([edges.describe_graph(job.read(tables.HOMOLOGY_EDGES), labels)])
+        table = pd.DataFrame([edges.describe_graph(homolog_edges(job), labels)])
     else:
         thresholds = sorted({rule.min_identity, *rule.diagnostic_identities})
         rows = [edges.describe_graph(_edges_at(job, identity), labels) for identity in thresholds]
@@ -50,13 +59,16 @@ def homology_diagnostics(job: Job) -> Outputs:
     return {tables.HOMOLOGY_DIAGNOSTICS: table}
 
 
-def labelled_genes(job: Job) -> pd.DataFrame:
-    """The retained genes with their label and component."""
-    cohort = job.read(tables.COHORT)
+def labelled_genes(job: Job, setting: str) -> pd.DataFrame:
+    """The retained genes with their label, and their component in this setting's grouping."""
+    cohort, members = job.read(tables.COHORT), job.read(tables.HOMOLOGY_COMPONENTS)
     labels = cohort.loc[cohort["status"] == "eligible", ["gene_id", "label"]]
-    return job.read(tables.HOMOLOGY_COMPONENTS)[["gene_id", "component"]].merge(
-        labels, on="gene_id"
-    )
+    own = members[members["setting"] == grouping_of(setting)]
+    return own[["gene_id", "component"]].merge(labels, on="gene_id")
+
+
+def homolog_edges(job: Job) -> pd.DataFrame:
+    return job.read(tables.HOMOLOGY_EDGES).query("setting == 'grouped'")
 
 
 def _edges_at(job: Job, identity: float) -> pd.DataFrame:

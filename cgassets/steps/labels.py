@@ -1,15 +1,17 @@
+from collections.abc import Sequence
+
+import pandas as pd
+
 from cgassets import invariants, tables
 from cgassets.labels.audit import audit, set_aside
 from cgassets.labels.sources import read_labels
 from cgassets.steps.job import Job, Outputs
+from cgassets.study.sources import LabelSource
 
 
 def label_records(job: Job) -> Outputs:
     """One row per row of the label files, as parsed and as written, and each file's hash."""
-    files = [(source, job.file(source.path, source.sha256)) for source in job.study.labels]
-    for source, path in files:
-        job.check("hashes", invariants.file_has_hash(path, source.sha256))
-    records, sources = read_labels(files, job.study.positive, job.study.negative)
+    records, sources = read_sources(job, job.study.labels, job.study.negative)
     return {tables.LABEL_RECORDS: records, tables.LABEL_SOURCES: sources}
 
 
@@ -20,3 +22,12 @@ def cohort(job: Job) -> Outputs:
         str(k): int(n) for k, n in table["label"].fillna(table["status"]).value_counts().items()
     }
     return {tables.COHORT: table, tables.EXCLUSIONS: set_aside(table)}
+
+
+def read_sources(
+    job: Job, sources: Sequence[LabelSource], negative: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    files = [(source, job.file(source.path, source.sha256)) for source in sources]
+    for source, path in files:
+        job.check("hashes", invariants.file_has_hash(path, source.sha256))
+    return read_labels(files, job.study.positive, negative)

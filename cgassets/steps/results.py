@@ -3,25 +3,63 @@ import pandas as pd
 from cgassets import invariants, tables
 from cgassets.files import json_sha256
 from cgassets.statistics.bootstrap import summarize
+from cgassets.statistics.leakage import closest_training_hits, external_scores, scores_by_hit
 from cgassets.statistics.paper import NEEDED, compare_with_paper
+from cgassets.statistics.permutation import judge_chance
+from cgassets.statistics.reliability import reliability_curves
+from cgassets.statistics.verdicts import judge_pairs
 from cgassets.steps.job import Job, Outputs
 
 
 def summary(job: Job) -> Outputs:
-    """One row per model, setting and metric, with a paired bootstrap interval; and every pair."""
-    predictions, splits, study = (
-        job.read(tables.FOLD_PREDICTIONS),
-        job.read(tables.SPLITS),
-        job.study,
-    )
+    """One row per model, arm and metric, with a paired bootstrap interval; and every pair."""
+    predictions, splits = job.read(tables.FOLD_PREDICTIONS), job.read(tables.SPLITS)
+    study = job.study
     for model, rows in predictions.groupby("model"):
-        tested = splits[splits["role"] == "test"]
-        if study.all_models[str(model)].input in ("promoter", "genomic"):  # these lack some genes
-            tested = tested[tested["gene_id"].isin(rows["gene_id"])]
+        tested = invariants.genes_to_predict(study, str(model), splits, rows)
         job.check("one_prediction_per_gene", invariants.one_prediction_per_gene(rows, tested))
     table, pairs = summarize(predictions, splits, study.positive, study.bootstrap)
     job.notes["pending models"] = ", ".join(job.plan.pending_models) or "none"
     return {tables.SUMMARY: table.assign(synthetic=study.synthetic), tables.COMPARISONS: pairs}
+
+
+def verdicts(job: Job) -> Outputs:
+    """One row per pair of models: better, worse, equivalent or undecided, over all repeats."""
+    predictions, splits, pairs = map(
+        job.read, (tables.FOLD_PREDICTIONS, tables.SPLITS, tables.COMPARISONS)
+    )
+    return {tables.VERDICTS: judge_pairs(predictions, splits, pairs, job.study.verdicts)}
+
+
+def reliability(job: Job) -> Outputs:
+    """One row per range of probability, raw and calibrated: the share of positives in it."""
+    predictions, study = job.read(tables.FOLD_PREDICTIONS), job.study
+    return {
+        tables.RELIABILITY: reliability_curves(predictions, study.positive, study.calibration.bins)
+    }
+
+
+def permutation_tests(job: Job) -> Outputs:
+    """One row per tested model and setting: whether it scores above its shuffled labels."""
+    if not job.reads(tables.PERMUTATIONS):  # every model to be tested is pending
+        return {tables.PERMUTATION_TESTS: pd.DataFrame()}
+    evidence = job.read(tables.PERMUTATIONS), job.read(tables.SUMMARY)
+    return {tables.PERMUTATION_TESTS: judge_chance(*evidence, job.study.verdicts.alpha)}
+
+
+def leakage(job: Job) -> Outputs:
+    """One row per test gene: its closest training gene. And each model's score with and without."""
+    splits, study = job.read(tables.SPLITS), job.study
+    hits = closest_training_hits(splits, job.read(tables.ALIGNMENTS))
+    predictions = job.read(tables.FOLD_PREDICTIONS)
+    scores = scores_by_hit(predictions, hits, splits, study.positive, study.bootstrap)
+    return {tables.LEAKAGE: hits, tables.LEAKAGE_SCORES: scores}
+
+
+def external_summary(job: Job) -> Outputs:
+    """One row per final model and metric, on all external genes and on those with no homolog."""
+    predictions, study = job.read(tables.EXTERNAL_PREDICTIONS), job.study
+    return {tables.EXTERNAL_SUMMARY: external_scores(predictions, study.positive, study.bootstrap)}
 
 
 def paper_comparison(job: Job) -> Outputs:

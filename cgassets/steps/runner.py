@@ -5,38 +5,36 @@ import shutil
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from inspect import getmembers, isfunction
 
+from cgassets.files import file_sha256, stamp
+from cgassets.graph import CODE_VERSIONS
 from cgassets.progress import Progress
-from cgassets.steps import encoders, folds, homology, labels, results, sequences
+from cgassets.steps import (
+    encoders,
+    final,
+    folds,
+    homology,
+    labels,
+    outside,
+    report,
+    results,
+    sequences,
+    splits,
+)
 from cgassets.steps.job import Job, Outputs
 from cgassets.store import parquet
 from cgassets.store.home import Home
-from cgassets.store.planner import Task, make_plan, refresh
-from cgassets.store.receipts import Receipt, receipt_path, write_receipt
+from cgassets.store.planner import Plan, Task, refresh, show_fold
+from cgassets.store.receipts import Receipt, Source, receipt_path, write_receipt
 from cgassets.study import Fold, Study
 
+MODULES = (labels, sequences, homology, splits, encoders, folds, final, outside, results, report)
 FUNCTIONS: dict[str, Callable[[Job], Outputs]] = {
-    function.__name__: function
-    for function in (
-        labels.label_records,
-        labels.cohort,
-        sequences.transcripts,
-        sequences.cds,
-        sequences.proteins,
-        sequences.regions,
-        sequences.windows,
-        homology.alignments,
-        homology.homology_components,
-        homology.homology_diagnostics,
-        folds.splits,
-        encoders.checkpoints,
-        encoders.tokens,
-        encoders.embeddings,
-        folds.fold_predictions,
-        results.summary,
-        results.paper_comparison,
-        results.manifest,
-    )
+    name: function
+    for module in MODULES
+    for name, function in getmembers(module, isfunction)
+    if name in CODE_VERSIONS
 }
 LIBRARIES = ("cgassets", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "biopython")
 ENCODER_LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
@@ -46,16 +44,19 @@ def run_task(home: Home, study: Study, step: str, fold: Fold | None, progress: P
     """The task, current. If it already was, nothing is computed."""
     # Two runs of one study take turns here, and the second finds the work done.
     with home.lock(f"{study.name}.{step}.{fold.key if fold else 'all'}"):
-        plan = make_plan(home, study)
+        plan = Plan(home, study)
         task = plan.task(step, fold)
         if task.status != "current":
-            job = Job(home, plan, task, progress)
+            job, replaced = Job(home, plan, task, progress), task.receipt
             job.check("hashes", _unusable_input(task))
             outputs = FUNCTIONS[task.step.kind](job)
             with home.lock(study.name):  # no refresh may see new files beside the old receipt
                 _publish(job, outputs)
-            refresh(home, study)
-            _remove_superseded(job)
+            if fold:
+                show_fold(home, study, task, replaced)
+            else:
+                refresh(home, study)
+            _remove_superseded(job, replaced)
     return task
 
 
@@ -84,6 +85,12 @@ def _publish(job: Job, outputs: Outputs) -> None:
             for table, data in conformed.items()
         },
         sources=task.sources,
+        files={
+            file.relative_to(job.home.root).as_posix(): Source(
+                stamp=stamp(file), sha256=file_sha256(file)
+            )
+            for file in job.files
+        },
         software=_versions(LIBRARIES + ENCODER_LIBRARIES if neural else LIBRARIES) | job.software,
         notes=job.notes,
     )
@@ -91,7 +98,7 @@ def _publish(job: Job, outputs: Outputs) -> None:
     task.status = "current"
 
 
-def _remove_superseded(job: Job) -> None:
+def _remove_superseded(job: Job, replaced: Receipt | None) -> None:
     """Earlier results of this task, and what a killed attempt at it left behind."""
     stem = f"{job.study.name}.{job.task.id}"
     for table, artifact in job.task.published.artifacts.items():
@@ -99,6 +106,8 @@ def _remove_superseded(job: Job) -> None:
         for file in (*folder.glob(f"{stem}.*.parquet"), *folder.glob(f".{stem}.*.partial")):
             if file != job.home.tables / artifact.file:
                 file.unlink(missing_ok=True)
+    for name in replaced.files.keys() - job.task.published.files.keys() if replaced else ():
+        (job.home.root / name).unlink(missing_ok=True)
     for folder in job.folder.parent.glob("*"):
         if folder != job.folder:
             shutil.rmtree(folder)

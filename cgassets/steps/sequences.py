@@ -1,14 +1,17 @@
+from collections.abc import Sequence
+
 import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.errors import InputError
-from cgassets.graph import sequence_table
+from cgassets.graph.data import sequence_table
 from cgassets.sequences import quality
+from cgassets.sequences.attrition import Kept, require_survivors
 from cgassets.sequences.ensembl import Ensembl, entrez_dump_url
 from cgassets.sequences.fasta import transcripts_from_fasta
 from cgassets.sequences.genome import Genome
 from cgassets.sequences.id_table import read_id_table
-from cgassets.sequences.regions import extract_regions
+from cgassets.sequences.regions import cut_to_budget, extract_regions
 from cgassets.sequences.rest import Client
 from cgassets.sequences.transcripts import Reference, select_transcripts
 from cgassets.sequences.windows import cut_windows, regions_of
@@ -17,26 +20,21 @@ from cgassets.steps.job import Job, Outputs
 
 def transcripts(job: Job) -> Outputs:
     """One row per candidate transcript of each eligible gene, with the selected one's sequences."""
-    cohort, source = job.read(tables.COHORT), job.study.reference
-    if not (cohort["status"] == "eligible").any():
+    cohort = job.read(tables.COHORT)
+    if (genes := cohort[cohort["status"] == "eligible"]).empty:
         raise InputError(
             f"No gene is eligible. For the first, the reason is: {cohort['reason'].iloc[0]}."
         )
-    if source.kind == "fasta":
-        files = {"cds": source.cds, "protein": source.protein}
-        kept = transcripts_from_fasta(cohort, {k: job.file(f) for k, f in files.items() if f})
-    else:
-        ids = source.ids or (source.kind == "ensembl" and entrez_dump_url(source.release))
-        entrez = read_id_table(job.file(ids)) if ids and cohort["entrez_id"].notna().any() else None
-        kept = select_transcripts(cohort, _reference(job), entrez, source.chromosomes)
+    kept = find_transcripts(job, genes, must_match=True)
+    require_survivors(kept.exclusions, len(genes))
     return {tables.TRANSCRIPTS: kept.table, tables.EXCLUSIONS: kept.exclusions}
 
 
 def cds(job: Job) -> Outputs:
     """One row per retained gene: a coding sequence that passes the paper's quality rules."""
-    kept = quality.retain_cds(
-        job.read(tables.TRANSCRIPTS), job.study.quality.max_ambiguous_fraction
-    )
+    chosen = job.read(tables.TRANSCRIPTS)
+    kept = quality.retain_cds(chosen, job.study.quality.max_ambiguous_fraction)
+    require_survivors(kept.exclusions, chosen["selected"].sum())
     job.check("hashes", invariants.sequences_match_hashes(kept.table))
     flags = quality.flag_cds(kept.table)
     return {tables.CDS: kept.table, tables.EXCLUSIONS: kept.exclusions, tables.FLAGS: flags}
@@ -49,6 +47,7 @@ def proteins(job: Job) -> Outputs:
         outputs = {tables.PROTEINS: quality.proteins_of(job.read(tables.CDS), chosen)}
     else:
         kept = quality.retain_proteins(chosen)
+        require_survivors(kept.exclusions, len(chosen))
         outputs = {tables.PROTEINS: kept.table, tables.EXCLUSIONS: kept.exclusions}
     job.check("hashes", invariants.sequences_match_hashes(outputs[tables.PROTEINS]))
     return outputs
@@ -56,12 +55,18 @@ def proteins(job: Job) -> Outputs:
 
 def regions(job: Job) -> Outputs:
     """One row per promoter or sampled genomic region of a retained gene."""
-    chosen, study = job.read(tables.TRANSCRIPTS), job.study
+    chosen = job.read(tables.TRANSCRIPTS)
     genes = chosen[chosen["selected"] & chosen["gene_id"].isin(job.read(tables.CDS)["gene_id"])]
-    inputs, ambiguous = job.task.step.settings["inputs"], study.quality.max_ambiguous_fraction
-    kept = extract_regions(genes, inputs, _reference(job), study.regions, ambiguous)
+    kept = find_regions(job, genes, job.task.step.settings["inputs"])
+    require_survivors(kept.exclusions, len(genes))
     job.check("hashes", invariants.sequences_match_hashes(kept.table))
     return {tables.REGIONS: kept.table, tables.EXCLUSIONS: kept.exclusions}
+
+
+def budget_regions(job: Job) -> Outputs:
+    """One row per input of each gene that is long enough: an equal number of bases from each."""
+    table = cut_to_budget(job.read(tables.CDS), job.read(tables.REGIONS), job.study.regions)
+    return {tables.BUDGET_REGIONS: table}
 
 
 def windows(job: Job) -> Outputs:
@@ -75,7 +80,25 @@ def windows(job: Job) -> Outputs:
 
 
 def read_input(job: Job, input: str) -> pd.DataFrame:
-    return regions_of(job.read(sequence_table(input)), input)
+    table = tables.BUDGET_REGIONS if job.task.step.on_budget else sequence_table(input)
+    return regions_of(job.read(table), input)
+
+
+def find_transcripts(job: Job, genes: pd.DataFrame, *, must_match: bool) -> Kept:
+    """`genes` has the columns of `cohort` that name a gene."""
+    source = job.study.reference
+    if source.kind == "fasta":
+        named = {"cds": source.cds, "protein": source.protein}
+        files = {kind: job.file(file) for kind, file in named.items() if file}
+        return transcripts_from_fasta(genes, files, must_match=must_match)
+    ids = source.ids or (source.kind == "ensembl" and entrez_dump_url(source.release))
+    entrez = read_id_table(job.file(ids)) if ids and genes["entrez_id"].notna().any() else None
+    return select_transcripts(genes, _reference(job), entrez, source.chromosomes)
+
+
+def find_regions(job: Job, transcripts: pd.DataFrame, inputs: Sequence[str]) -> Kept:
+    ambiguous = job.study.quality.max_ambiguous_fraction
+    return extract_regions(transcripts, inputs, _reference(job), job.study.regions, ambiguous)
 
 
 def _reference(job: Job) -> Reference:

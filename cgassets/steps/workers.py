@@ -23,7 +23,7 @@ from cgassets.graph import Step
 from cgassets.progress import Progress, Ticker
 from cgassets.steps.runner import run_task
 from cgassets.store.home import Home
-from cgassets.store.planner import Task, make_plan
+from cgassets.store.planner import Plan, Task
 from cgassets.study import Fold, Study
 from cgassets.study.operation import Slurm
 
@@ -33,7 +33,7 @@ Key = tuple[str, Fold | None]
 
 
 class Workers:
-    """Runs each task here, when it is asked for. Leaving the block stops whatever still runs."""
+    """Runs each task here, when it is asked for. Leaving the block cancels those not begun."""
 
     def __init__(self, home: Home, study: Study) -> None:
         self.home, self.study = home, study
@@ -51,7 +51,13 @@ class Workers:
         return run_task(self.home, self.study, step.name, fold, progress)
 
     def _errand(self, step: Step, fold: Fold | None) -> Callable[[], Task | InputError]:
-        return partial(_run_elsewhere, self.home, self.study, step.name, fold)
+        study = self.study.without_estimator_objects()
+        return partial(_run_elsewhere, self.home, study, step.name, fold)
+
+    def _needs_this_process(self, step: Step) -> bool:
+        """The user's estimator may be of a class that only this program defines."""
+        used = self.study.with_foundations([step.model] if step.model else [])
+        return any(name in self.study.estimators for name in used)
 
 
 def _run_elsewhere(home: Home, study: Study, step: str, fold: Fold | None) -> Task | InputError:
@@ -94,7 +100,7 @@ class Processes(Workers):
         self._pool.shutdown(cancel_futures=True)
 
     def start(self, step: Step, fold: Fold | None) -> None:
-        if not step.uses_accelerator:
+        if not (step.uses_accelerator or self._needs_this_process(step)):
             self._futures[step.name, fold] = self._pool.submit(self._errand(step, fold))
 
     def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
@@ -121,6 +127,8 @@ class SlurmJobs(Workers):
             subprocess.run(["scancel", *(job.job_id for job in self._jobs.values())], check=False)
 
     def start(self, step: Step, fold: Fold | None) -> None:
+        if self._needs_this_process(step):
+            return
         wanted = self._settings
         try:
             executor = submitit.SlurmExecutor(self.home.root / "slurm" / self.study.name)
@@ -142,8 +150,12 @@ class SlurmJobs(Workers):
 
     def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         if (step.name, fold) not in self._jobs:
-            current = make_plan(self.home, self.study).task(step.name, fold).status == "current"
-            if current or not (step.per_fold or step.uses_accelerator):
+            current = Plan(self.home, self.study).task(step.name, fold).status == "current"
+            if (
+                current
+                or self._needs_this_process(step)
+                or not (step.folds or step.uses_accelerator)
+            ):
                 return super().finish(step, fold, progress)
             self.start(step, fold)
         job = self._jobs[step.name, fold]

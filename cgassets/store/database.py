@@ -1,7 +1,8 @@
 """DuckDB views over the Parquet files. The database holds no data, so no reader blocks a run."""
 
 import glob
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,26 +16,44 @@ from cgassets.store.questions import QUESTIONS
 from cgassets.tables import Table
 
 EMPTY = "_empty"  # a view over a glob that matches nothing cannot be created
+CATALOGUE = re.compile(
+    r"\b(show|pragma|export|information_schema|duckdb_|pg_|sqlite_)", re.IGNORECASE
+)
 
 
-def connect(home: Home, only: Table | None = None) -> duckdb.DuckDBPyConnection:
-    """A private database in memory, with views of the current files."""
+def connect(home: Home, query: str = "") -> duckdb.DuckDBPyConnection:
+    """A private database in memory, with views of the current files.
+
+    Opening every view takes longer than most queries, so given one, only those that it names open.
+    """
     current = [f for listing in home.current.glob("*.txt") for f in listing.read_text().split()]
+    return connect_to(home, current, query)
 
+
+def connect_to(home: Home, files: Sequence[str], query: str = "") -> duckdb.DuckDBPyConnection:
     def rows_of(table: Table) -> str:
-        files = [_pattern(home.tables, f) for f in current if f.startswith(f"{table.name}/")]
-        rows = f"read_parquet([{', '.join(files)}], hive_partitioning = false)"
-        return rows if files else f"({_no_rows(table)})"
+        own = [_pattern(home.tables, f) for f in files if f.startswith(f"{table.name}/")]
+        rows = f"read_parquet([{', '.join(own)}], hive_partitioning = false)"
+        return rows if own else f"({_no_rows(table)})"
 
     connection = duckdb.connect()
-    for view in [_view(only, rows_of(only))] if only else _views(rows_of).values():
-        connection.execute(view)
+    connection.execute(";".join(_views(rows_of, _named_in(query)).values()))
     return connection
+
+
+def _named_in(query: str) -> Collection[str]:
+    """All of them, unless the query names some and does not ask about the catalogue."""
+    every = {table.name for table in (*tables.ALL.values(), *QUESTIONS)}
+    words = set(re.findall(r"\w+", query.lower()))
+    if CATALOGUE.search(query) or not words & every:
+        return every
+    asked = (sql for view, sql in QUESTIONS.items() if view.name in words)
+    return every & words.union(*(re.findall(r"\w+", sql) for sql in asked))
 
 
 def write_views(home: Home) -> None:
     """Point `cgassets.duckdb` at this home, leaving the user's own tables in it alone."""
-    views = _views(partial(_current_rows, home))
+    views = _views(partial(_current_rows, home), _named_in(""))
     marker, digest = home.current / "views.sha256", text_sha256("".join(views.values()))
     if home.database.exists() and marker.exists() and marker.read_text() == digest:
         return
@@ -62,16 +81,19 @@ def _write_placeholders(home: Home, connection: duckdb.DuckDBPyConnection) -> No
             )
 
 
-def _views(rows_of: Callable[[Table], str]) -> dict[str, str]:
-    stored = {name: _view(table, rows_of(table)) for name, table in tables.ALL.items()}
-    return stored | {view.name: _view(view, f"({query})") for view, query in QUESTIONS.items()}
+def _views(rows_of: Callable[[Table], str], names: Collection[str]) -> dict[str, str]:
+    stored = {name: _view(t, rows_of(t)) for name, t in tables.ALL.items() if name in names}
+    return stored | {
+        v.name: _view(v, f"({sql})") for v, sql in QUESTIONS.items() if v.name in names
+    }
 
 
 def _current_rows(home: Home, table: Table) -> str:
-    """Files and lists are found at query time, so an open connection sees each new result."""
+    """Files and lists are found at query time, so an open connection sees each new result. The
+    glob also meets outdated files, which may have other columns."""
     files, lists = _pattern(home.tables, f"{table.name}/*.parquet"), _pattern(home.current, "*.txt")
     return (
-        f"read_parquet({files}, filename = true, hive_partitioning = false) "
+        f"read_parquet({files}, filename = true, hive_partitioning = false, union_by_name = true) "
         f"WHERE '{table.name}/' || parse_filename(filename) IN "
         f"(SELECT unnest(string_split(content, chr(10))) FROM read_text({lists}))"
     )

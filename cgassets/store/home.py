@@ -1,16 +1,22 @@
 """Where everything lives, and which studies are known there."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
 
 from cgassets.errors import InputError
 from cgassets.files import write_text
 from cgassets.study import Study, load_study
+from cgassets.study.loading import name_in
+from cgassets.study.models import Estimator
 from cgassets.study.study import identifier
+
+ESTIMATORS = TypeAdapter(dict[str, Estimator])
 
 
 @dataclass(frozen=True)
@@ -18,8 +24,9 @@ class Home:
     root: Path
 
     @classmethod
-    def from_environment(cls) -> Self:
-        return cls(Path(os.environ.get("CGASSETS_HOME") or "data").expanduser().resolve())
+    def at(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+        """By default, where the environment says."""
+        return cls(Path(folder or os.environ.get("CGASSETS_HOME") or "data").expanduser().resolve())
 
     @property
     def studies(self) -> Path:
@@ -33,6 +40,15 @@ class Home:
     def current(self) -> Path:
         """One list per study of the Parquet files that SQL may show."""
         return self.root / "current"
+
+    def listing(self, study: str) -> Path:
+        return self.current / f"{study}.txt"
+
+    def report(self, study: str) -> Path:
+        return self.root / "reports" / f"{study}.html"
+
+    def final_weights(self, study: str) -> Path:
+        return self.root / "models" / study
 
     @property
     def downloads(self) -> Path:
@@ -59,7 +75,7 @@ class Home:
         faults = []
         for name, path in self.study_files().items():
             try:
-                study = load_study(path)
+                study = load_study(path, self._estimators(name))
                 if study.name != name:
                     raise _misnamed(path, study, name)
                 studies[name] = study
@@ -67,10 +83,13 @@ class Home:
                 faults.append(fault)
         return studies, faults
 
-    def register(self, path: Path) -> Study:
-        """Load a study and remember its file. A second file may not take over a study's results."""
+    def register(self, path: Path, estimators: Mapping[str, Estimator] | None = None) -> Study:
+        """Load a study and remember its file, and any estimators that replace its earlier ones.
+        A second file may not take over a study's results."""
         path = path.resolve()
-        study = load_study(path)
+        study = load_study(
+            path, self._estimators(name_in(path)) if estimators is None else estimators
+        )
         if path.parent == self.studies and path.stem != study.name:
             raise _misnamed(path, study, path.stem)
         for name, known in self.study_files().items():
@@ -84,7 +103,26 @@ class Home:
                 )
         if path.parent != self.studies:
             write_text(self.studies / f"{study.name}.link", str(path))
+        if estimators:
+            write_text(
+                self._estimator_file(study.name), ESTIMATORS.dump_json(dict(estimators)).decode()
+            )
+        elif estimators is not None:
+            self._estimator_file(study.name).unlink(missing_ok=True)
         return study
+
+    def _estimator_file(self, study: str) -> Path:
+        return self.studies / f"{study}.estimators.json"
+
+    def _estimators(self, study: str) -> dict[str, Estimator]:
+        """Their descriptions keep their results current for commands that cannot fit them."""
+        path = self._estimator_file(study)
+        try:
+            return ESTIMATORS.validate_json(path.read_bytes()) if path.exists() else {}
+        except ValidationError as error:
+            raise InputError(
+                f"{path} is damaged. Delete it, and give the estimators again."
+            ) from error
 
 
 def _misnamed(path: Path, study: Study, name: str) -> InputError:

@@ -51,6 +51,12 @@ def conform(study: str, table: Table, frame: pd.DataFrame) -> pa.Table:
     return pa.table(arrays).combine_chunks()
 
 
+def as_stored(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """With every column and type that it would have if written and read back."""
+    stored: pd.DataFrame = conform("", table, frame).drop_columns("study").to_pandas()
+    return stored
+
+
 def content_sha256(table: Table, data: pa.Table) -> str:
     """A hash of the values alone: equal results give it whatever their study, time or encoding."""
     stable = data.select([column.name for column in table.own_columns if not column.volatile])

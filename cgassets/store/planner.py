@@ -1,15 +1,17 @@
 """The one judge of what is current, for `run`, `status`, the assets and SQL alike."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from cgassets.files import file_sha256, json_sha256, stamp, write_text
-from cgassets.graph import CODE_VERSIONS, Step, encoder_files, steps_of
+from cgassets.graph import CODE_VERSIONS, Stage, Step, steps_of
 from cgassets.store.home import Home
 from cgassets.store.receipts import Artifact, Receipt, Source, read_receipt, receipt_path
 from cgassets.study import Fold, Study
+from cgassets.study.encoder_files import encoder_files
 from cgassets.tables import Table
 
 Status = Literal["current", "missing", "outdated", "damaged"]
@@ -41,46 +43,74 @@ class Task:
         return self.published.artifacts[table.name]
 
 
-@dataclass
 class Plan:
-    study: Study
-    by_step: dict[str, list[Task]]
+    """Judges a task when first asked about it, together with all that it reads."""
+
+    def __init__(self, home: Home, study: Study) -> None:
+        self.home, self.study, self.steps = home, study, steps_of(study)
+        self._tasks: dict[tuple[str, Fold | None], Task] = {}
+        self._pending: dict[str, bool] = {}
+
+    def task(self, step: str, fold: Fold | None = None) -> Task:
+        if (step, fold) not in self._tasks:
+            task = Task(self.steps[step], fold, self.inputs(self.steps[step], fold))
+            self._tasks[step, fold] = _judge(self.home, self.study, task)
+        return self._tasks[step, fold]
+
+    def inputs(self, step: Step, fold: Fold | None = None) -> list[tuple[Task, Table]]:
+        """A fold reads only the same fold of another step. Results leave pending models out."""
+        return [
+            (task, table)
+            for name, table in step.reads
+            if step.model or not self.is_pending(self.steps[name].model)
+            for task in self._tasks_of(name, only=fold)
+        ]
+
+    def _tasks_of(self, step: str, only: Fold | None = None) -> list[Task]:
+        if not (folds := self.steps[step].folds):
+            return [self.task(step)]
+        return [self.task(step, fold) for fold in ([only] if only else folds)]
+
+    @cached_property
+    def by_step(self) -> dict[str, list[Task]]:
+        return {step: self._tasks_of(step) for step in self.steps}
 
     @property
     def tasks(self) -> list[Task]:
         return [task for tasks in self.by_step.values() for task in tasks]
 
-    def task(self, step: str, fold: Fold | None = None) -> Task:
-        return next(task for task in self.by_step[step] if task.fold == fold)
+    def due(self, models: Collection[str]) -> list[Task]:
+        """What is not current, leaving out the user's other models."""
+        others = self.study.own_models.keys() - models
+        return [t for t in self.tasks if t.status != "current" and t.step.model not in others]
 
     def is_pending(self, model: str | None) -> bool:
-        """Whether this is one of the user's models and lacks a fold. Baselines are never waived."""
-        if model not in self.study.models:
+        """Whether this is one of the user's models and is not evaluated whole. Baselines are never
+        waived."""
+        if model is None or model not in self.study.own_models:
             return False
-        return any(task.status != "current" for task in self.by_step[f"fold_predictions.{model}"])
+        if model not in self._pending:
+            self._pending[model] = any(
+                task.status != "current"
+                for name, step in self.steps.items()
+                if step.model == model and step.stage is Stage.EVALUATION
+                for task in self._tasks_of(name)
+            )
+        return self._pending[model]
 
     @property
     def pending_models(self) -> list[str]:
-        return [model for model in self.study.models if self.is_pending(model)]
+        return [model for model in self.study.own_models if self.is_pending(model)]
 
     @property
     def current_files(self) -> list[str]:
-        current = [task.published for task in self.tasks if task.status == "current"]
-        return [artifact.file for receipt in current for artifact in receipt.artifacts.values()]
+        return [f for task in self.tasks if task.status == "current" for f in task.published.tables]
 
 
 def make_plan(home: Home, study: Study) -> Plan:
-    plan = Plan(study, {})
-    steps = steps_of(study)
-    for step in steps.values():
-        inputs = [
-            (task, table)
-            for name, table in step.reads
-            if step.model or not plan.is_pending(steps[name].model)
-            for task in plan.by_step[name]
-        ]
-        folds: list[Fold | None] = [*study.folds] if step.per_fold else [None]
-        plan.by_step[step.name] = [_judge(home, study, Task(step, f, inputs)) for f in folds]
+    """With every task judged now."""
+    plan = Plan(home, study)
+    plan.by_step  # noqa: B018
     return plan
 
 
@@ -88,13 +118,25 @@ def refresh(home: Home, study: Study) -> Plan:
     """Plan, and let SQL see exactly the files that are current."""
     with home.lock(study.name):
         plan = make_plan(home, study)
-        listing, files = home.current / f"{study.name}.txt", "\n".join(plan.current_files)
+        listing, files = home.listing(study.name), "\n".join(plan.current_files)
         if not listing.exists() or listing.read_text() != files:  # a full disk stops no query
             write_text(listing, files)
         for task in plan.tasks:
             if task.receipt and task.status != "current":
                 _set_damaged_aside(home, task.receipt)
     return plan
+
+
+def show_fold(home: Home, study: Study, task: Task, replaced: Receipt | None) -> None:
+    """Let SQL see a new fold. Planning the whole study after each would take quadratic time, and is
+    needed only if SQL still shows what the fold replaces."""
+    with home.lock(study.name):
+        listing = home.listing(study.name)
+        listed = listing.read_text().split() if listing.exists() else []
+        if listed and not (replaced and set(replaced.tables) & set(listed)):
+            write_text(listing, "\n".join([*listed, *task.published.tables]))
+            return
+    refresh(home, study)
 
 
 def _set_damaged_aside(home: Home, receipt: Receipt) -> None:
@@ -125,6 +167,7 @@ def _judge(home: Home, study: Study, task: Task) -> Task:
         task.status = "outdated"
     else:
         intact = all(_is_intact(home, artifact) for artifact in receipt.artifacts.values())
+        intact &= all(_is_unchanged(home.root / file, was) for file, was in receipt.files.items())
         task.status = "current" if intact else "damaged"
     return task
 
@@ -145,10 +188,10 @@ def _sources(step: Step, receipt: Receipt | None) -> Iterator[tuple[str, Source]
 
 
 def _fingerprint(task: Task, sources: dict[str, Source]) -> str:
-    inputs = {}
+    inputs, arm = {}, task.fold.arm if task.fold else task.step.arm
     for source, table in task.inputs:
         artifact = source.artifact(table)
-        of_arm = task.fold and artifact.content_by_arm.get(task.fold.arm.key)
+        of_arm = arm and artifact.content_by_arm.get(arm.key)
         inputs[f"{source.id}/{table.name}"] = of_arm or artifact.content_sha256
     hashes = {place: source.sha256 for place, source in sources.items()}
     version = CODE_VERSIONS[task.step.kind]
@@ -167,3 +210,8 @@ def _without_paths(settings: Any) -> Any:
 def _is_intact(home: Home, artifact: Artifact) -> bool:
     path = home.tables / artifact.file
     return path.is_file() and file_sha256(path) == artifact.file_sha256
+
+
+def _is_unchanged(path: Path, was: Source) -> bool:
+    """Weights are too large to hash at every command."""
+    return path.is_file() and (stamp(path) == was.stamp or file_sha256(path) == was.sha256)

@@ -5,12 +5,15 @@ from cgassets.tables import (
     GENE,
     LABEL,
     MODEL,
+    SETTING,
+    SUBSET,
     SYMBOL,
     Column,
     Table,
     count,
     flag,
     number,
+    optional,
     text,
 )
 
@@ -70,17 +73,53 @@ _question(
     count("genes", "Genes lost."),
 )
 _question(
-    "cost",
-    "One row per model and device: what its fits took. Embedding is not a fit.",
+    "repeat_summary",
+    "One row per model, setting, subset and metric: the spread between repeats, and the interval.",
     """
-    SELECT study, model, device, precision, count(*) AS fits, sum(seconds) AS seconds,
-        max(peak_memory_bytes) AS peak_memory_bytes
-    FROM fits GROUP BY study, model, device, precision ORDER BY study, seconds DESC
+    SELECT study, model, setting, subset, metric, count(*) AS repeats, avg(estimate) AS mean,
+        stddev_samp(estimate) AS sd, min(estimate) AS lowest, max(estimate) AS highest,
+        avg(low) AS low, avg(high) AS high, max(genes) AS genes, synthetic
+    FROM summary GROUP BY study, model, setting, subset, metric, synthetic
+    ORDER BY study, setting, subset, metric, mean DESC, model
     """,
     MODEL,
-    text("device", "Where they ran."),
-    text("precision", "The arithmetic's precision."),
-    count("fits", "Inner fits and refits."),
-    number("seconds", "Their wall-clock time."),
+    SETTING,
+    SUBSET,
+    text("metric", "As in summary."),
+    count("repeats", "Repeats of the evaluation."),
+    number("mean", "Of their estimates."),
+    *optional(number("sd", "Their standard deviation; NULL for one repeat.")),
+    number("lowest", "The lowest estimate."),
+    number("highest", "The highest."),
+    *optional(
+        number("low", "The mean of the repeats' conditional intervals' lower ends."),
+        number("high", "The same for their upper ends."),
+    ),
+    count("genes", "Genes scored."),
+    flag("synthetic", "Whether the study is marked as made up."),
+)
+_question(
+    "cost",
+    "One row per model and device: what evaluating it took. Alignment is shared, and not counted.",
+    """
+    SELECT study, model, device, count(*) FILTER (is_fit) AS fits,
+        string_agg(DISTINCT precision, ', ' ORDER BY precision) AS precision,
+        coalesce(sum(w.seconds) FILTER (is_fit), 0) AS fit_seconds,
+        coalesce(sum(w.seconds) FILTER (NOT is_fit), 0) AS embedding_seconds,
+        fit_seconds + embedding_seconds AS seconds, max(peak_memory_bytes) AS peak_memory_bytes
+    FROM (
+        SELECT study, model, device, precision, seconds, peak_memory_bytes, true AS is_fit FROM fits
+        UNION ALL
+        SELECT study, model, device, precision, seconds, peak_memory_bytes, false FROM embeddings
+    ) AS w
+    GROUP BY study, model, device ORDER BY study, fit_seconds + embedding_seconds DESC
+    """,
+    MODEL,
+    text("device", "Where it ran."),
+    text("precision", "The arithmetic's precisions."),
+    count("fits", "Inner fits and refits, over all arms."),
+    number("fit_seconds", "Their wall-clock time."),
+    number("embedding_seconds", "A frozen encoder's, even if a cache spared this study the wait."),
+    number("seconds", "The two together."),
     count("peak_memory_bytes", "The largest peak."),
 )

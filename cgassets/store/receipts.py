@@ -32,8 +32,13 @@ class Receipt(Versioned):
     fingerprint: str
     artifacts: dict[str, Artifact]  # by table
     sources: dict[str, Source]  # by the setting that names the file
+    files: dict[str, Source] = {}  # what it wrote besides tables, relative to the home
     software: dict[str, str]
     notes: dict[str, JsonValue]
+
+    @property
+    def tables(self) -> list[str]:
+        return [artifact.file for artifact in self.artifacts.values()]
 
 
 def receipt_path(home: Home, study: str, task: str) -> Path:

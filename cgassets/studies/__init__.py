@@ -1,6 +1,7 @@
 """The built-in studies, and finding a study by what the user typed."""
 
 import re
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,20 +10,21 @@ from cgassets.files import write_text
 from cgassets.store.home import Home
 from cgassets.study import Study
 from cgassets.study.fields import NAME_PATTERN
+from cgassets.study.models import Estimator
 
 BUILT_IN = ("demo", "cancermine", "paper")
 
 
-def find_study(home: Home, name: str) -> Study:
+def find_study(home: Home, name: str, estimators: Mapping[str, Estimator] | None = None) -> Study:
     if Path(name).is_file():
-        return home.register(Path(name))
+        return home.register(Path(name), estimators)
     if name in BUILT_IN:
         install_built_in(home, name)
     known = home.study_files()
     if name not in known:
         names = ", ".join(sorted({*known, *BUILT_IN}))
         raise InputError(f"{name}: no such file, and not one of the studies {names}.")
-    return home.register(known[name])
+    return home.register(known[name], estimators)
 
 
 def install_built_in(home: Home, name: str) -> None:

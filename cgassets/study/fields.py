@@ -1,11 +1,12 @@
 """The kinds of value that recur in a study file."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -17,6 +18,7 @@ from pydantic import (
 MOST_GENES = 50_000
 LONGEST_PROTEIN = 50_000
 LARGEST_K = 7
+MOST_CANDIDATES = 100
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,47}$"
 
 
@@ -49,3 +51,13 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Distinct = AfterValidator(_distinct)
 Input = Literal["cds", "protein", "promoter", "genomic"]
+# No hyphen, which joins the parts of an arm's key.
+Setting = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+
+T = TypeVar("T")
+Candidates = Annotated[
+    tuple[T, ...],
+    Field(max_length=MOST_CANDIDATES),
+    Distinct,
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]

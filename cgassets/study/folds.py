@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from cgassets.files import json_sha256
+
 
 class Arm(NamedTuple):
     setting: str
@@ -25,6 +27,10 @@ class Fold(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.arm.key} fold {self.number}"
+
+    def seed(self, base: int, inner_fold: int | None = None) -> int:
+        """For a fit's randomness, so that every fold and repeat has its own."""
+        return int(json_sha256([base, self.key, inner_fold])[:8], 16)
 
     @property
     def columns(self) -> dict[str, str | int]:

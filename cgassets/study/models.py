@@ -13,9 +13,19 @@ from pydantic import (
     ValidationInfo,
 )
 
-from cgassets.study.fields import LARGEST_K, Input, Section, Seed, beside_study
+from cgassets.study.encoder_files import PRESETS
+from cgassets.study.fields import (
+    LARGEST_K,
+    Candidates,
+    Distinct,
+    Input,
+    Location,
+    Name,
+    Section,
+    Seed,
+    beside_study,
+)
 
-PRESETS = ("dnabert6",)
 HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -24,15 +34,56 @@ class SequenceModel(Section):
     """The sequence that the model reads. In a study of proteins alone, the default is protein."""
 
 
-class Baseline(SequenceModel):
-    kind: Literal["prior", "length", "length_gc"]
+class LogisticModel(Section):
+    c: Candidates[PositiveFloat] | None = None
+    """This model's own candidates for C, instead of those under `[logistic]`."""
 
 
-class Kmer(SequenceModel):
+class Prior(Section):
+    kind: Literal["prior"] = "prior"
+
+
+class BestHit(Section):
+    kind: Literal["best_hit"] = "best_hit"
+
+
+class Length(SequenceModel, LogisticModel):
+    kind: Literal["length", "length_gc"]
+
+
+class Kmer(SequenceModel, LogisticModel):
     kind: Literal["kmer"]
     """Logistic regression on the frequencies of overlapping k-mers."""
     k: int = Field(ge=1, le=LARGEST_K)
     """At most 7 for DNA and 3 for proteins."""
+
+
+class FeatureTable(LogisticModel):
+    kind: Literal["features"]
+    """Logistic regression on your own numbers. Each fit fills gaps with its training medians."""
+    path: Location
+    """CSV, TSV, xlsx or Parquet, with a row per gene and a column of ids or symbols."""
+    columns: Annotated[tuple[str, ...], Distinct] | None = None
+    """The columns to use. The default is every column of numbers."""
+
+
+class Stack(Section):
+    kind: Literal["stack"]
+    """Logistic regression on other models' inner logits from the same outer fold."""
+    models: Annotated[tuple[Name, ...], Distinct]
+    """Baselines or your own models, but no other stack."""
+    c: PositiveFloat = 1.0
+    """Fixed: the inner folds have already been used to select the models."""
+
+
+class Estimator(Section):
+    """A scikit-learn estimator from `cgassets.api`. The home keeps only its description."""
+
+    kind: Literal["estimator"] = "estimator"
+    on: Name
+    description: str
+    digest: str
+    candidates: dict[str, Any] | None = Field(default=None, exclude=True)  # unfitted, by name
 
 
 def _encoder(value: Any, info: ValidationInfo) -> Path | str:
@@ -56,9 +107,17 @@ class EncoderModel(SequenceModel):
     """`auto` is the first that exists of CUDA, Apple MPS and the CPU."""
 
 
-class Frozen(EncoderModel):
+def _layer(value: Any) -> int | str:
+    if value not in ("middle", "last") and not (type(value) is int and value >= 0):
+        raise ValueError('should be "middle", "last" or a layer\'s number')
+    return value if isinstance(value, int) else str(value)
+
+
+class Frozen(EncoderModel, LogisticModel):
     kind: Literal["frozen"]
-    """Logistic regression on the unchanged encoder's mean last-layer vector."""
+    """Logistic regression on the unchanged encoder's mean vector."""
+    layers: Candidates[Annotated[int | str, PlainValidator(_layer)]] = ("last",)
+    """Candidates for the layer: `middle`, `last`, or numbers, where 0 is the input embedding."""
 
 
 class Finetuned(EncoderModel):
@@ -66,8 +125,8 @@ class Finetuned(EncoderModel):
     """The encoder and a new linear head, trained together."""
     epochs: int = Field(default=2, ge=1, le=100)
     """Epochs of each inner fit. The refit takes the ceiling of the median best epoch."""
-    learning_rate: PositiveFloat = 2e-5
-    """AdamW's, constant."""
+    learning_rate: Candidates[PositiveFloat] = (2e-5,)
+    """AdamW's, constant. Give a list to search it: each rate has its own inner fits."""
     weight_decay: NonNegativeFloat = 0.01
     """AdamW's, on every trained tensor."""
     max_gradient_norm: PositiveFloat = 1.0
@@ -84,19 +143,26 @@ class Finetuned(EncoderModel):
     """Each fit's head, gene order and dropout derive from this and the fit's place."""
 
 
-UserModel = Annotated[Kmer | Frozen | Finetuned, Field(discriminator="kind")]
-Model = Baseline | Kmer | Frozen | Finetuned
+UserModel = Annotated[Kmer | FeatureTable | Frozen | Finetuned | Stack, Field(discriminator="kind")]
+Model = Prior | BestHit | Length | Kmer | FeatureTable | Frozen | Finetuned | Stack | Estimator
 
 
-def baselines(inputs: list[Input]) -> dict[str, Model]:
+def baselines(inputs: list[Input], *, aligned: bool) -> dict[str, Model]:
     """The cheap models for a study's inputs, of which the first is its main one."""
-    models: dict[str, Model] = {"prior": Baseline(kind="prior", input=inputs[0])}
+    models: dict[str, Model] = {"prior": Prior()}
     for input in inputs:
         suffix = "" if input == inputs[0] else f"_{input}"
         if input == "protein":
-            models[f"length{suffix}"] = Baseline(kind="length", input=input)
+            models[f"length{suffix}"] = Length(kind="length", input=input)
             models[f"aa_composition{suffix}"] = Kmer(kind="kmer", k=1, input=input)
         else:
-            models[f"length_gc{suffix}"] = Baseline(kind="length_gc", input=input)
+            models[f"length_gc{suffix}"] = Length(kind="length_gc", input=input)
             models |= {f"kmer{k}{suffix}": Kmer(kind="kmer", k=k, input=input) for k in (3, 6)}
-    return models
+    return models | ({"best_hit": BestHit()} if aligned else {})
+
+
+def builds_on(model: Model) -> tuple[str, ...]:
+    """The models whose features or predictions this one reads."""
+    if isinstance(model, Estimator):
+        return (model.on,)
+    return model.models if isinstance(model, Stack) else ()

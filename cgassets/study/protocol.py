@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from cgassets.study.fields import Distinct, Fraction, Location, Section, Seed
+from cgassets.study.fields import Candidates, Distinct, Fraction, Location, Section, Seed, Setting
 
 
 class Windows(Section):
@@ -43,13 +43,12 @@ class Splits(Section):
     """Seeds the outer folds."""
     inner_seed_offset: int = Field(default=100, ge=0, le=10**6)
     """The inner folds' seed is `seed` plus this plus the outer fold's number."""
-    settings: Annotated[tuple[Literal["stratified", "grouped"], ...], Distinct] = (
-        "stratified",
-        "grouped",
-    )
-    """`stratified` splits genes; `grouped` keeps each homology component whole."""
-    repeats: Literal[1] = 1
-    """Repeats of the whole evaluation. Only one is supported."""
+    settings: Annotated[tuple[Setting, ...], Distinct] = ("stratified", "grouped")
+    """`stratified` splits genes; `grouped` keeps homologs together; `domain`, all that align."""
+    subsets: tuple[Literal["all", "paired", "consensus", "budget"], ...] = ("all",)
+    """Besides `all`, refit the models on the `paired`, `consensus` or `budget` genes."""
+    repeats: int = Field(default=1, ge=1, le=100)
+    """Evaluations, each with new folds and training seeds. Raising it keeps the finished ones."""
     outer_folds: int = Field(default=5, ge=2, le=20)
     """Folds that are scored."""
     inner_folds: int = Field(default=3, ge=2, le=20)
@@ -59,7 +58,7 @@ class Splits(Section):
 
 
 class Logistic(Section):
-    c: Annotated[tuple[PositiveFloat, ...], Distinct] = (0.01, 0.1, 1.0)
+    c: Candidates[PositiveFloat] = (0.01, 0.1, 1.0)
     """Candidates for the inverse strength of the L2 penalty."""
     tolerance: float = Field(default=1e-6, gt=0, lt=1)
     """liblinear's stopping rule: how far the gradient must shrink."""
@@ -69,8 +68,8 @@ class Logistic(Section):
 
 class Bootstrap(Section):
     draws: int = Field(default=2000, ge=1, le=100_000)
-    """Paired resamples of genes (stratified) or components (grouped)."""
+    """Paired resamples of genes (stratified) or of components (any other setting)."""
     seed: Seed = 42
-    """Each setting starts a new generator from this."""
+    """Each arm starts a new generator from this."""
     level: float = Field(default=0.95, gt=0, lt=1)
     """The percentile intervals' level."""

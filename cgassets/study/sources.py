@@ -22,6 +22,11 @@ class LabelSource(Section):
     """CancerMine: the main role's share of the two roles' citations."""
 
 
+class External(Section):
+    labels: tuple[LabelSource, ...] = Field(min_length=1)
+    """Sources as in `[[labels]]`. Their genes outside the cohort test the final models."""
+
+
 class FastaReference(Section):
     kind: Literal["fasta"]
     """Sequences from FASTA files, in which a header's first word names the gene."""

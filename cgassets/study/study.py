@@ -1,24 +1,34 @@
-"""The whole study, and reading it from its file."""
+"""The whole study, and what follows from it: its models, inputs and arms."""
 
-import difflib
-import re
-import tomllib
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Self, get_args
+from itertools import product
+from typing import Self, get_args
 
-from pydantic import Field, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import Field, InstanceOf, model_validator
 
 from cgassets.errors import InputError
-from cgassets.files import read_text
-from cgassets.study.fields import Input, Name, Section
+from cgassets.study.fields import Input, Location, Name, Section, Setting
 from cgassets.study.folds import Arm, Fold
-from cgassets.study.models import Kmer, Model, UserModel, baselines
+from cgassets.study.inference import Calibration, Permutation, Verdicts
+from cgassets.study.models import (
+    Estimator,
+    FeatureTable,
+    Frozen,
+    Kmer,
+    Length,
+    Model,
+    SequenceModel,
+    Stack,
+    UserModel,
+    baselines,
+    builds_on,
+)
 from cgassets.study.operation import Cron, Slurm
 from cgassets.study.protocol import Bootstrap, Homology, Logistic, Splits, Windows
 from cgassets.study.sources import (
     EnsemblReference,
+    External,
     FastaReference,
     GenomeReference,
     LabelSource,
@@ -27,6 +37,8 @@ from cgassets.study.sources import (
 )
 
 LARGEST_PROTEIN_K = 3
+BUILT_IN_SETTINGS = ("stratified", "grouped", "domain")
+NOT_PERMUTED = ("prior", "finetuned", "stack")
 
 
 class Study(Section):
@@ -44,6 +56,11 @@ class Study(Section):
     """Publish `paper_comparison`, which sets each figure beside the paper's."""
     schedule: Cron | None = None
     """Turns the study's schedule on: a cron expression, in UTC, such as `"0 2 * * *"`."""
+    score_set_aside: bool = True
+    """After the report, have each final model score the genes that the audit set aside."""
+    groups: dict[Setting, Location] = Field(default_factory=dict)
+    """Settings of your own, each with a table of gene and group: `{ family = "pfam.tsv" }`."""
+    external: External | None = None
     slurm: Slurm | None = None
     labels: tuple[LabelSource, ...] = Field(min_length=1)
     reference: FastaReference | GenomeReference | EnsemblReference = Field(discriminator="kind")
@@ -54,7 +71,11 @@ class Study(Section):
     splits: Splits = Splits()
     logistic: Logistic = Logistic()
     bootstrap: Bootstrap = Bootstrap()
+    permutation: Permutation = Permutation()
+    verdicts: Verdicts = Verdicts()
+    calibration: Calibration = Calibration()
     models: dict[Name, UserModel] = Field(default_factory=dict)
+    estimators: dict[Name, InstanceOf[Estimator]] = Field(default_factory=dict)  # from Python only
 
     @property
     def main_input(self) -> Input:
@@ -63,46 +84,105 @@ class Study(Section):
 
     @cached_property
     def own_models(self) -> dict[str, Model]:
-        default = {"input": self.main_input}
-        return {
-            name: model if "input" in model.model_fields_set else model.model_copy(update=default)
-            for name, model in self.models.items()
-        }
+        """Each after those that it builds on."""
+        models: dict[str, Model] = {**self.models, **self.estimators}
+        for name, model in models.items():
+            if isinstance(model, SequenceModel) and "input" not in model.model_fields_set:
+                models[name] = model.model_copy(update={"input": self.main_input})
+        return dict(sorted(models.items(), key=lambda item: item[1].kind == "stack"))
 
     @cached_property
     def inputs(self) -> list[Input]:
-        named = {*self.regions.inputs, *(model.input for model in self.own_models.values())}
+        named = {m.input for m in self.own_models.values() if isinstance(m, SequenceModel)}
+        named |= set(self.regions.inputs)
+        if {"paired", "budget"} & set(self.subsets):
+            named |= {"promoter", "genomic"}
         others = [i for i in get_args(Input) if i in named and i != self.main_input]
         return [self.main_input, *others]
 
     @cached_property
+    def baselines(self) -> dict[str, Model]:
+        return baselines(self.inputs, aligned=not self.homology.edges)
+
+    @cached_property
     def all_models(self) -> dict[str, Model]:
-        return baselines(self.inputs) | self.own_models
+        return self.baselines | self.own_models
+
+    def require_models(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.all_models):
+            known = ", ".join(self.all_models)
+            raise InputError(f'{self.name} has no model "{name}", only {known}.')
+
+    def with_foundations(self, names: Iterable[str]) -> dict[str, Model]:
+        """These models and all that they build on, in the study's order."""
+        wanted = set(names)
+        for name, model in reversed(self.all_models.items()):
+            wanted.update(builds_on(model) if name in wanted else ())
+        return {name: model for name, model in self.all_models.items() if name in wanted}
+
+    def inputs_of(self, name: str) -> set[str]:
+        models = self.with_foundations([name]).values()
+        return {model.input for model in models if isinstance(model, SequenceModel)}
+
+    @property
+    def runnable_models(self) -> list[str]:
+        """The user's, but for estimators that only the program which gave them can fit."""
+        absent = {name for name, model in self.estimators.items() if not model.candidates}
+        return [m for m in self.own_models if absent.isdisjoint(self.with_foundations([m]))]
+
+    def without_estimator_objects(self) -> Self:
+        """The same study, in a form that can be sent to another process."""
+        described = {
+            n: e.model_copy(update={"candidates": None}) for n, e in self.estimators.items()
+        }
+        kept = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_construct(self.model_fields_set, **kept | {"estimators": described})
+
+    @property
+    def permuted_models(self) -> list[str]:
+        named = self.permutation.models if self.permutation.count else ()
+        cheap = [n for n, m in self.all_models.items() if m.kind not in NOT_PERMUTED]
+        return [name for name in cheap if named is None or name in named]
+
+    @property
+    def settings(self) -> list[str]:
+        return list(dict.fromkeys([*self.splits.settings, *self.groups]))
+
+    @property
+    def main_setting(self) -> str:
+        """The setting that the report leads with, and by which final models are selected."""
+        return min(self.settings, key=lambda s: (s != "grouped", s != "domain", s == "stratified"))
+
+    @property
+    def subsets(self) -> list[str]:
+        return list(dict.fromkeys(["all", *self.splits.subsets]))
 
     @property
     def arms(self) -> list[Arm]:
-        return [Arm(setting) for setting in self.splits.settings]
+        parts = product(range(self.splits.repeats), self.subsets, self.settings)
+        return [Arm(setting, subset, repeat) for repeat, subset, setting in parts]
 
-    @property
+    @cached_property
     def folds(self) -> list[Fold]:
         return [Fold(arm, n) for arm in self.arms for n in range(self.splits.outer_folds)]
 
+    @property
+    def final_fold(self) -> Fold:
+        """A final model's place: one more outer fold, which trains on every gene and tests none."""
+        return Fold(Arm(self.main_setting), self.splits.outer_folds)
+
+    def folds_of(self, name: str) -> list[Fold]:
+        """Only a model that reads nothing but DNA can be held to the budget of bases."""
+        reads_more = "protein" in self.inputs_of(name) or any(
+            model.kind in ("best_hit", "features")
+            for model in self.with_foundations([name]).values()
+        )
+        return [fold for fold in self.folds if not (reads_more and fold.arm.subset == "budget")]
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        absent = [i for i in self.inputs if i not in (self.main_input, "protein")]
-        if absent and self.reference.kind == "fasta":
-            raise ValueError(f'this reference has no sequences for input = "{absent[0]}"')
-        taken = {identifier(name) for name in baselines(self.inputs)}
-        for name, model in self.own_models.items():
-            if identifier(name) in taken:
-                raise ValueError(f"models.{name}: a baseline or another model has this name")
-            taken.add(identifier(name))
-            if isinstance(model, Kmer) and model.input == "protein" and model.k > LARGEST_PROTEIN_K:
-                raise ValueError(f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins")
-        if self.homology.prefilter and self.homology.aligner != "mmseqs2":
-            raise ValueError('homology.prefilter needs aligner = "mmseqs2"')
-        if self.negative and self.negative.lower() == self.positive.lower():
-            raise ValueError("positive and negative name the same class")
+        if fault := next(_faults(self), None):
+            raise ValueError(fault)
         return self
 
 
@@ -111,58 +191,62 @@ def identifier(name: str) -> str:
     return name.lower().replace("-", "_")
 
 
-def load_study(path: Path) -> Study:
-    text = read_text(path, limit=2**20)
-    try:
-        document = tomllib.loads(text)
-        return Study.model_validate(document, context={"folder": path.parent})
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML. {error}") from error
-    except ValidationError as error:
-        found = error.errors()
-        # A list whose only item is wrong is also reported as too short.
-        faults = [fault for fault in found if fault["type"] != "too_short"] or found
-        raise InputError("\n".join(_explain(path, text, document, f) for f in faults)) from error
+def _faults(study: Study) -> Iterator[str]:
+    absent = [i for i in study.inputs if i not in (study.main_input, "protein")]
+    if absent and study.reference.kind == "fasta":
+        yield (
+            f'this reference has no sequences for input = "{absent[0]}". Promoters, genomic '
+            'regions and the subsets that compare them need kind = "genome" or "ensembl"'
+        )
+    if study.homology.prefilter and study.homology.aligner != "mmseqs2":
+        yield 'homology.prefilter needs aligner = "mmseqs2"'
+    if study.negative and study.negative.lower() == study.positive.lower():
+        yield "positive and negative name the same class"
+    yield from _faults_of_arms(study)
+    yield from _faults_of_models(study)
+    for name in study.permutation.models or ():
+        if name not in study.all_models or study.all_models[name].kind in NOT_PERMUTED:
+            yield f'permutation.models: "{name}" is unknown, the prior, fine-tuned or a stack'
+    if 0 < study.permutation.count < 1 / study.verdicts.alpha - 1:
+        yield f"permutation.count: too few to reach a p-value of {study.verdicts.alpha}"
 
 
-def _explain(path: Path, text: str, document: Any, fault: ErrorDetails) -> str:
-    keys = []
-    for part in fault["loc"]:
-        if isinstance(document, dict) and part not in document and part == document.get("kind"):
-            continue  # pydantic names the union's member, which is no key of the file
-        if isinstance(document, dict | list):
-            keys.append(part)
-            document = document.get(part) if isinstance(document, dict) else document[int(part)]
-    names = [key for key in keys if isinstance(key, str) and key != "[key]"]
-    line = _line_of(text, names, next((key for key in keys if isinstance(key, int)), 0))
-    place = f"{path}, line {line}" if line else str(path)
-    if fault["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(names[-1], _known_keys(Section), n=1)
-        advice = "Remove it, or move it to its section."
-        if close and close[0] != names[-1]:
-            advice = f'Did you mean "{close[0]}"?'
-        return f'{place}: unknown key "{".".join(names)}". {advice}'
-    cause = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "union_tag_not_found":
-        cause = 'the key "kind" is required'
-    return ": ".join(filter(None, [place, ".".join(names), f"{cause}."]))
+def _faults_of_arms(study: Study) -> Iterator[str]:
+    regions = study.regions
+    for name in study.settings:
+        if name in BUILT_IN_SETTINGS and name in study.groups:
+            yield f"groups.{name}: a built-in setting has this name"
+        if name not in BUILT_IN_SETTINGS and name not in study.groups:
+            yield f'splits.settings: "{name}" is not stratified, grouped, domain or one of [groups]'
+    if "domain" in study.settings and study.homology.edges:
+        yield "the setting domain needs alignments, so remove edges under [homology]"
+    if study.splits.path and study.splits.repeats > 1:
+        yield "splits.path gives the folds of one repeat. Remove path or repeats"
+    if (
+        "budget" in study.subsets
+        and regions.upstream + regions.downstream != regions.genomic_length
+    ):
+        yield "the subset budget needs upstream + downstream = genomic_length under [regions]"
 
 
-def _known_keys(section: type[Section]) -> set[str]:
-    return set(section.model_fields).union(*map(_known_keys, section.__subclasses__()))
-
-
-def _line_of(text: str, names: list[str], item: int) -> int | None:
-    """The line of the key, else of its section. tomllib keeps no positions."""
-    section, seen, found = "", 0, None
-    for number, line in enumerate(text.splitlines(), start=1):
-        if heading := re.match(r"\s*\[+([^\]]+)\]", line):
-            section = heading[1].strip()
-            if section == ".".join(names):
-                return number
-            if section == ".".join(names[:-1]):
-                seen += 1
-                found = number if seen <= item + 1 else found
-        elif names and section == ".".join(names[:-1]) and seen <= item + 1:
-            found = number if re.match(rf"\s*{re.escape(names[-1])}\s*=", line) else found
-    return found
+def _faults_of_models(study: Study) -> Iterator[str]:
+    taken = set(map(identifier, study.baselines))
+    for name in [*study.models, *study.estimators]:
+        if identifier(name) in taken:
+            yield f"models.{name}: a baseline or another model has this name"
+        taken.add(identifier(name))
+    for name, model in study.own_models.items():
+        if isinstance(model, Kmer) and model.input == "protein" and model.k > LARGEST_PROTEIN_K:
+            yield f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins"
+        if isinstance(model, Stack):
+            usable = [n for n, other in study.all_models.items() if other.kind != "stack"]
+            for member in (member for member in model.models if member not in usable):
+                yield f'models.{name}: "{member}" is not one of {", ".join(usable)}'
+        if isinstance(model, Estimator):
+            kinds = Length | Kmer | FeatureTable | Frozen
+            usable = [n for n, other in study.all_models.items() if isinstance(other, kinds)]
+            if model.on not in usable:
+                yield (
+                    f'the estimator {name} reads the features of "{model.on}", which is not one of '
+                    f"{', '.join(usable)}. Change or drop it with cgassets.api.run"
+                )

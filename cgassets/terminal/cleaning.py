@@ -11,19 +11,21 @@ from rich.filesize import decimal
 
 from cgassets.errors import InputError
 from cgassets.store.home import Home
-from cgassets.study import load_study
 from cgassets.study.fields import NAME_PATTERN
+from cgassets.study.loading import name_in
 from cgassets.terminal.status import refresh_all
 
 
 def clean_study(home: Home, study: str, *, everything: bool, ask: bool) -> None:
     """By name alone, so that it also works once the study's file is gone."""
-    name = load_study(Path(study)).name if Path(study).is_file() else study
-    if not (re.fullmatch(NAME_PATTERN, name) and (home.current / f"{name}.txt").exists()):
+    name = name_in(Path(study)) if Path(study).is_file() else study
+    if not (re.fullmatch(NAME_PATTERN, name) and home.listing(name).exists()):
         raise InputError(f'{home.root} holds nothing of a study "{study}".')
     parts = {"fine-tuned weights and unfinished fits": [home.root / "checkpoints" / name]}
     if everything:
         parts["tables"] = list(home.tables.glob(f"*/{name}.*"))
+        parts["final models' weights"] = [home.final_weights(name)]
+        parts["report and figures"] = [home.report(name), home.report(name).with_suffix("")]
         parts["receipts and job logs"] = [home.root / kind / name for kind in ("receipts", "slurm")]
     files = {
         what: [f for p in paths for f in (p, *p.rglob("*")) if f.is_file()]
@@ -39,7 +41,7 @@ def clean_study(home: Home, study: str, *, everything: bool, ask: bool) -> None:
         )
     print(
         "Its study file, inputs, downloads and cached embeddings stay"
-        + ("." if everything else ", as do its tables.")
+        + ("." if everything else ", as do its tables and final models.")
     )
     if ask:
         typer.confirm("Delete them?", abort=True)
@@ -50,7 +52,7 @@ def clean_study(home: Home, study: str, *, everything: bool, ask: bool) -> None:
         except Timeout:
             raise InputError(f"{name} is running. Nothing was deleted.") from None
         if everything:
-            (home.current / f"{name}.txt").unlink()
+            home.listing(name).unlink()
             if not home.study_files().get(name, home.root).exists():
                 (home.studies / f"{name}.link").unlink()
         for path in (path for paths in parts.values() for path in paths if path.exists()):

@@ -44,5 +44,5 @@ def show_status(home: Home, name: str | None) -> None:
             ]
             table.add_row(step.replace(".", "/"), ", ".join(states))
         console.print(table)
-        left = sum(task.status != "current" for task in plan.tasks)
+        left = len(plan.due(plan.study.runnable_models))
         console.print(f"To compute {left} more: cgassets run {plan.study.name}\n" if left else "")

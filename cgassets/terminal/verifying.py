@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from cgassets.errors import InputError
+from cgassets.graph import Stage
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.store.planner import Plan
@@ -30,6 +31,8 @@ def read_evidence(home: Home, plan: Plan) -> Evidence:
     """The tables behind the manifest. The planner has checked each file against its hash."""
     paths = defaultdict(list)
     for task in plan.tasks:
+        if task.step.stage is Stage.PREDICTION or task.step.kind == "report":
+            continue
         if (
             task.status != "current" and not plan.is_pending(task.step.model)
         ) or task.status == "damaged":

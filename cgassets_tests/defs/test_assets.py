@@ -30,7 +30,7 @@ def test_a_run_leaves_history_metadata_and_checks_that_stock_dagster_reads(proje
         metadata = instance.get_latest_materialization_event(
             dg.AssetKey(["mine", "cds"])
         ).asset_materialization.metadata
-    assert len(summary["balanced accuracy"].records) == 4
+    assert len(summary["balanced accuracy"].records) == 5
     assert "data:image/png;base64,iVBOR" in summary["plot"].value
     assert metadata["dagster/row_count"].value == len(project.genes)
     assert "sequence" in [column.name for column in metadata["dagster/column_schema"].value.columns]
@@ -61,14 +61,20 @@ def test_the_definitions_hold_every_study_that_loads(project):
     assert {key.path[0] for key in graph.get_all_asset_keys()} == {"demo", "mine"}
     assert all(node.description for node in graph.asset_nodes)
     pooled = {"/".join(node.key.path) for node in graph.asset_nodes if node.pools == {"gpu"}}
-    assert pooled == {"demo/embeddings/random_frozen", "demo/fold_predictions/random_finetuned"}
+    assert pooled == {
+        *(f"demo/{step}/random_frozen" for step in ("embeddings", "set_aside_predictions")),
+        *(
+            f"demo/{step}/random_finetuned"
+            for step in ("fold_predictions", "final_models", "set_aside_predictions")
+        ),
+    }
 
 
 def test_a_run_killed_while_it_holds_the_gpu_slot_does_not_block_the_next(project):
     project.with_encoders("finetuned", epochs=4).compute(until="tokens.finetuned")
     command = [sys.executable, "-m", "cgassets", "run", project.path]
     with subprocess.Popen(command) as killed:
-        while not (finished := list(project.home.root.glob("checkpoints/**/inner_0.json"))):
+        while not (finished := list(project.home.root.glob("checkpoints/**/inner_0.0.json"))):
             assert killed.poll() is None
             time.sleep(0.02)
         killed.kill()

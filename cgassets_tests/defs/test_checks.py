@@ -17,6 +17,7 @@ from cgassets.encoders.weights import Weights
 from cgassets.invariants import DESCRIPTIONS
 from cgassets.sequences import quality
 from cgassets.steps import finetuning, folds, labels, sequences
+from cgassets.steps import splits as manifests
 from cgassets.steps.job import Job
 
 
@@ -54,7 +55,7 @@ def move_a_relative(role):
             splits.loc[rows, "inner_fold"] = 1 - splits.loc[rows, "inner_fold"]
         return splits
 
-    return spoil(folds, "draw_splits", change)
+    return spoil(manifests, "draw_splits", change)
 
 
 def change_ids(change):
@@ -89,12 +90,12 @@ FAULTS = [
     ("schema", "cohort", spoil(labels, "audit", lambda cohort: cohort.assign(group_id="same"))),
     ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda windows: windows[1:])),
     ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda w: w.assign(start=0))),
-    ("genes_disjoint", "splits", spoil(folds, "draw_splits", lambda s: pd.concat([s, s[s["role"] == "test"][:1].assign(role="train", inner_fold=0)]))),
-    ("genes_disjoint", "splits", spoil(folds, "draw_splits", lambda s: pd.concat([s, s[s["inner_fold"] == 0][:1].assign(inner_fold=1)]))),
+    ("genes_disjoint", "splits", spoil(manifests, "draw_splits", lambda s: pd.concat([s, s[s["role"] == "test"][:1].assign(role="train", inner_fold=0)]))),
+    ("genes_disjoint", "splits", spoil(manifests, "draw_splits", lambda s: pd.concat([s, s[s["inner_fold"] == 0][:1].assign(inner_fold=1)]))),
     ("components_disjoint", "splits", move_a_relative("test")),
     ("components_disjoint", "splits", move_a_relative("train")),
-    ("both_classes", "splits", spoil(folds, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
-    ("both_classes", "splits", spoil(folds, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
+    ("both_classes", "splits", spoil(manifests, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
+    ("both_classes", "splits", spoil(manifests, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
     ("one_prediction_per_gene", "fold_predictions.kmer3", give_no_probability),
     ("one_prediction_per_gene", "summary", change_read_predictions(lambda rows: rows[1:])),
     ("one_prediction_per_gene", "summary", change_read_predictions(lambda rows: pd.concat([rows, rows[:1]]))),

@@ -16,7 +16,7 @@ def test_a_schedule_is_off_unless_the_study_sets_one(project, setting, cron, sta
 
 
 def test_a_tick_skips_and_says_why(project):
-    project.compute()
+    project.compute(until=None)
     loaded = definitions()
     with open_instance(project.home) as instance:
 

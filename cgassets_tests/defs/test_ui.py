@@ -47,7 +47,7 @@ def test_a_taken_port_is_refused(project):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 def test_one_click_runs_the_demo_while_a_schedule_mends_another_study(project):
     """One test for both, as each spends most of its time waiting for the daemon's clock."""
-    project.configure(schedule="* * * * *").compute()
+    project.configure(schedule="* * * * *").compute(until=None)
     clean = project.predictions()
     for task in ("windows", "fold_predictions.kmer3.grouped.0", "fold_predictions.kmer6.grouped.1"):
         (project.home.root / f"receipts/mine/{task}.json").unlink()
@@ -90,9 +90,11 @@ def test_one_click_runs_the_demo_while_a_schedule_mends_another_study(project):
         ("windows", None),
         ("kmer3", "0|grouped"),
         ("kmer6", "1|grouped"),
-        ("summary", None),
-        ("manifest", None),
+        *(
+            (step, None)
+            for step in ("summary", "verdicts", "reliability", "leakage", "manifest", "report")
+        ),
     }
     assert project.predictions() == clean
     assert project.cli("verify", "demo")[1] is None
-    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE study = 'demo'")) == 6
+    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE study = 'demo'")) == 7

@@ -107,7 +107,7 @@ def test_an_unreachable_hub_leaves_the_baselines_standing(project):
     assert "nobody/nothing: cannot be fetched from the Hugging Face Hub" in done.stderr
     assert "Traceback" not in done.stderr
     assert "Pending: remote" in done.stdout
-    assert len(project.sql("SELECT DISTINCT model FROM summary")) == 4
+    assert len(project.sql("SELECT DISTINCT model FROM summary")) == 5
 
 
 def test_dnaberts_own_tokenizer_gives_the_papers_tokens(shared, folder):
@@ -149,4 +149,4 @@ def test_a_bpe_encoder_of_another_architecture_runs_on_windows_of_its_size(proje
     assert sizes.keys() == {510, 253}
     assert sizes[253] == len(tokens)
     assert np.stack(project.sql("FROM embeddings")["vector"]).shape == (len(project.genes), 48)
-    assert len(pd.unique(project.sql("FROM summary")["model"])) == 6
+    assert len(pd.unique(project.sql("FROM summary")["model"])) == 7

@@ -7,13 +7,20 @@ from cgassets.encoders import frozen
 from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network
 from cgassets.encoders.packing import _attend
+from cgassets.errors import InputError
 from cgassets_tests.encoders import tiny
 
 CPU = Device("cpu", "float32")
 
 
+def embed(genes, folder, device, cache, *progress):
+    return frozen.embed(
+        genes, folder, device, cache, frozen.layer_numbers(folder, ["last"]), *progress
+    )
+
+
 def assert_equal_to_plain(folder, genes, device, cache):
-    found = np.stack(frozen.embed(genes, folder, device, cache)["vector"])
+    found = np.stack(embed(genes, folder, device, cache)["vector"])
     plain = AutoModel.from_pretrained(folder, use_kernels=False)
     with torch.no_grad():
         expected = torch.stack([tiny.plain_vector(plain, gene) for gene in genes.values()])
@@ -30,15 +37,34 @@ def test_vectors_equal_a_plain_forward_pass(tmp_path, architecture, device):
     assert_equal_to_plain(tiny.write_encoder(tmp_path, architecture, 0.1), genes, device, tmp_path)
 
 
+@tiny.every_architecture
+def test_each_layers_vector_equals_that_hidden_state_of_a_plain_pass(tmp_path, architecture):
+    folder, gene = (
+        tiny.write_encoder(tmp_path, architecture),
+        tiny.make_gene(np.random.default_rng(0), [40]),
+    )
+    layers = frozen.layer_numbers(folder, ["last", 0, "middle"])
+    found = frozen.embed({"a": gene}, folder, CPU, tmp_path / "cache", layers)
+    ((ids, start, stop, _),) = gene
+    with torch.no_grad():
+        plain = AutoModel.from_pretrained(folder, use_kernels=False)
+        states = plain(torch.tensor(ids[None]).long(), output_hidden_states=True).hidden_states
+    assert list(found["layer"]) == [0, 1, 2]
+    expected = [state[0, start:stop].mean(0) for state in states]
+    np.testing.assert_allclose(np.stack(found["vector"]), np.stack(expected), atol=1e-4)
+    with pytest.raises(InputError, match="the last layer is 2, but layers has 3"):
+        frozen.layer_numbers(folder, [3])
+
+
 def test_no_sequence_is_embedded_twice_even_after_a_kill(tmp_path, monkeypatch):
     folder, generator = tiny.write_encoder(tmp_path / "encoder"), np.random.default_rng(0)
     genes = {name: tiny.make_gene(generator, [50]) for name in "abcd"}
-    clean = frozen.embed(genes, folder, CPU, tmp_path / "clean")
+    clean = embed(genes, folder, CPU, tmp_path / "clean")
     embedded, gene_vectors = [], Network.gene_vectors
 
-    def counted(self, batch):
+    def counted(self, batch, layers):
         embedded.extend(batch)
-        return gene_vectors(self, batch)
+        return gene_vectors(self, batch, layers)
 
     def die_halfway(fraction):
         if fraction >= 0.5:
@@ -48,15 +74,15 @@ def test_no_sequence_is_embedded_twice_even_after_a_kill(tmp_path, monkeypatch):
     monkeypatch.setattr(frozen, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setitem(frozen.TOKENS_PER_CHUNK, "cpu", 60)
     with pytest.raises(KeyboardInterrupt):
-        frozen.embed(genes, folder, CPU, tmp_path / "cache", die_halfway)
-    resumed = frozen.embed(genes | {"twin": genes["d"]}, folder, CPU, tmp_path / "cache")
+        embed(genes, folder, CPU, tmp_path / "cache", die_halfway)
+    resumed = embed(genes | {"twin": genes["d"]}, folder, CPU, tmp_path / "cache")
 
     assert len(embedded) == 4
     expected = [*clean["vector"], clean["vector"][3]]
     np.testing.assert_allclose(np.stack(resumed["vector"]), expected, atol=1e-6)
 
     next((tmp_path / "cache").iterdir()).write_bytes(b"damaged")
-    frozen.embed(genes, folder, CPU, tmp_path / "cache")
+    embed(genes, folder, CPU, tmp_path / "cache")
     assert len(embedded) == 5
 
 

@@ -17,7 +17,7 @@ from cgassets.encoders.dropout import KeyedDropout
 from cgassets.encoders.finetuned import REFIT, EpochLearner, FinetunedLearner
 from cgassets.encoders.weights import Weights, tensors_sha256
 from cgassets.models.decision import balanced_accuracy
-from cgassets.models.nested import evaluate_fold
+from cgassets.models.nested import Training, evaluate_fold
 from cgassets.study import Arm, Fold
 from cgassets.study.models import Finetuned
 from cgassets_tests.encoders import tiny
@@ -122,7 +122,16 @@ def test_keyed_dropout_drops_its_share_without_pattern():
 def test_the_refit_takes_the_ceiling_of_the_median_earliest_best_epoch(best, refit):
     learner = EpochLearner(Finetuned(kind="finetuned", encoder="dnabert6", epochs=3), FOLD)
     scores = [{f"epochs={e}": Fraction(e >= first) for e in (1, 2, 3)} for first in best]
-    assert learner.choose(scores) == ([f"epochs={e}" for e in best], f"epochs={refit}")
+    assert learner.rules.choose(scores) == ([f"epochs={e}" for e in best], f"epochs={refit}")
+
+
+def test_the_learning_rate_with_the_best_epochs_wins_and_ties_go_to_the_lower():
+    model = Finetuned(kind="finetuned", encoder="dnabert6", learning_rate=[0.1, 0.001, 0.01])
+    learner = EpochLearner(model, FOLD)
+    folds = [(1, 2, 3, 1, 3, 3), (1, 2, 1, 3, 3, 3), (3, 1, 1, 3, 3, 3)]
+    choice = learner.rules.choose([dict(zip(learner.candidates, f, strict=True)) for f in folds])
+    assert choice.inner == [f"learning_rate=0.01 epochs={epochs}" for epochs in (1, 2, 2)]
+    assert choice.refit == "learning_rate=0.01 epochs=2"
 
 
 def run_fold(classifier, folder, genes=48, tests=200, shuffled=False):
@@ -141,7 +150,7 @@ def run_fold(classifier, folder, genes=48, tests=200, shuffled=False):
     train = table[:genes].assign(inner_fold=np.arange(genes) % 3)
     model = Finetuned(kind="finetuned", encoder="dnabert6", learning_rate=1e-3)
     learner = FinetunedLearner(model, FOLD, classifier, windows, folder, inner_folds=3)
-    outcome = evaluate_fold(learner, train, list(windows)[genes:], "OG")
+    outcome = evaluate_fold(learner, Training.of(train, "OG"), list(windows)[genes:])
     return outcome, balanced_accuracy(labels[genes:], outcome.probabilities >= outcome.threshold)
 
 
@@ -173,9 +182,9 @@ def test_a_killed_fold_resumes_after_its_last_finished_fit(tmp_path, monkeypatch
         run_fold(classifier, tmp_path / "killed", genes=12, tests=4)
     resumed, _ = run_fold(classifier, tmp_path / "killed", genes=12, tests=4)
 
-    assert started[3:] == list(clean.fits["seed"][2:])
+    assert started[3:] == list(clean.fits()["seed"][2:])
     np.testing.assert_array_equal(resumed.probabilities, clean.probabilities)
-    pd.testing.assert_frame_equal(resumed.inner_predictions, clean.inner_predictions)
+    pd.testing.assert_frame_equal(resumed.inner_predictions(), clean.inner_predictions())
     saved = load_file(tmp_path / "killed" / REFIT)
     encoder = {name: tensor for name, tensor in saved.items() if name.startswith("encoder.")}
-    assert tensors_sha256(encoder) == clean.fits["encoder_sha256_after"].iloc[-1]
+    assert tensors_sha256(encoder) == clean.fits()["encoder_sha256_after"].iloc[-1]

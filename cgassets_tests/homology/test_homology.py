@@ -8,6 +8,7 @@ from cgassets.errors import InputError
 from cgassets.homology import edges, mmseqs, opal
 from cgassets.homology.traceback import trace
 from cgassets.models.features import RESIDUES
+from cgassets.statistics.leakage import closest_training_hits
 from cgassets.study.protocol import Homology
 
 needs_mmseqs = pytest.mark.skipif(not shutil.which("mmseqs"), reason="needs mmseqs on PATH")
@@ -136,3 +137,13 @@ def test_mmseqs_finds_exactly_the_published_edges(project, shared):
     )
     assert counts[0] == len(published) == 166 > counts[1] > counts[2] > counts[3] > 0
     assert project.plan().task("alignments").published.software["mmseqs2"]
+
+    project.configure(splits={"settings": ["grouped", "domain"]}).compute(until="splits")
+    domain = "SELECT components, largest_component FROM split_diagnostics WHERE setting = 'domain'"
+    assert project.values(domain) == [[294, 144]]
+    project.configure(splits={"settings": ["grouped"], "path": shared / "paper/splits.tsv"})
+    project.compute(until="splits")
+    hits = closest_training_hits(project.sql("FROM splits"), project.sql("FROM alignments"))
+    related = hits.dropna(subset="hit_label")
+    copied = (related["hit_label"] == related["label"]).groupby(related["label"]).mean().mean()
+    assert (len(related), round(copied, 2)) == (381, 0.71)

@@ -38,7 +38,7 @@ def learner_and_request(width, **settings):
     matrix[1] = matrix[0]  # identical genes of opposite classes
     matrix[:60, 1] += positive
     genes = [f"g{i}" for i in range(80)]
-    learner = LogisticLearner(Features(genes, matrix), Logistic(**settings))
+    learner = LogisticLearner([Features(genes, matrix)], Logistic(**settings))
     return matrix, learner, Request(genes[:60], positive, genes[60:], learner.candidates, 0)
 
 
@@ -61,7 +61,7 @@ def test_an_exact_tie_goes_to_the_lower_c():
     tenths = [
         {"C=0.1": Fraction(a, 10), "C=1": Fraction(b, 10)} for a, b in ((3, 1), (2, 2), (1, 3))
     ]
-    assert learner.choose(tenths).refit == "C=0.1"
+    assert learner.rules.choose(tenths).refit == "C=0.1"
 
 
 def test_outer_test_labels_move_no_selection_threshold_or_probability(project):
@@ -90,7 +90,7 @@ def test_outer_test_labels_move_no_selection_threshold_or_probability(project):
             for g in project.genes
         }
     )
-    assert sum(step.startswith("fold_predictions") for step in project.compute()) == 6
+    assert sum(step.startswith("fold_predictions") for step in project.compute()) == 7
 
     for query in queries:
         pd.testing.assert_frame_equal(

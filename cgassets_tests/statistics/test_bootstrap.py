@@ -21,9 +21,9 @@ from cgassets_tests import plain
 def test_metrics_equal_scikit_learns_on_a_resample_with_ties(genes, cut):
     each_class_in_each_fold = [(True, 1, 1), (True, 3, 1), (False, 2, 1), (False, 1, 1)]
     positive, score, counts = map(np.array, zip(*each_class_in_each_fold, *genes, strict=True))
-    genes = Predictions(positive, score >= cut, score / 4, np.arange(len(score)) % 2)
+    genes = Predictions(positive, score >= cut, score / 4, score / 5, np.arange(len(score)) % 2)
     found = all_metrics(genes, counts[:, None].astype(float))
-    expected = scikit_learn_metrics(*(column.repeat(counts) for column in genes))
+    expected = scikit_learn_metrics(Predictions(*(column.repeat(counts) for column in genes)))
     assert {name: found[name][0] for name in expected} == pytest.approx(expected)
 
 
@@ -39,7 +39,12 @@ def predictions_and_splits(setting, genes=16, folds=2):
     )
     probabilities = {model: generator.random(genes) for model in "ab"}
     predictions = [
-        splits.assign(model=model, probability=p, predicted=np.where(p >= 0.5, "OG", "TSG"))
+        splits.assign(
+            model=model,
+            probability=p,
+            calibrated_probability=p / 2,
+            predicted=np.where(p >= 0.5, "OG", "TSG"),
+        )
         for model, p in probabilities.items()
     ]
     return pd.concat(predictions), splits

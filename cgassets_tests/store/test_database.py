@@ -18,12 +18,15 @@ def test_an_open_connection_blocks_nothing_and_sees_only_current_results(project
         ]
         assert user.sql(MODELS).fetchall() == [(0,)]
         project.configure(models={"kmer2": {"kind": "kmer", "k": 2}}).compute()
-        assert user.sql(MODELS).fetchall() == [(5,)]
+        assert user.sql(MODELS).fetchall() == [(6,)]
 
         project.configure(models={}).cli("status")
-        assert user.sql(MODELS).fetchall() == [(4,)]
+        assert user.sql(MODELS).fetchall() == [(5,)]
         project.configure(logistic={"c": [5]}).cli("status")
-        assert user.sql("SELECT DISTINCT model FROM fold_predictions").fetchall() == [("prior",)]
+        assert user.sql("SELECT DISTINCT model FROM fold_predictions ORDER BY 1").fetchall() == [
+            ("best_hit",),
+            ("prior",),
+        ]
         assert user.sql("SELECT count(*) FROM summary").fetchall() == [(0,)]
 
 
@@ -36,13 +39,13 @@ def test_a_moved_home_keeps_its_views_and_the_users_tables(project, tmp_path):
     shutil.move(project.home.root, moved.root)
     write_views(moved)
     with duckdb.connect(moved.database, read_only=True) as user:
-        assert user.sql(MODELS).fetchall() == [(4,)]
+        assert user.sql(MODELS).fetchall() == [(5,)]
         assert user.sql("FROM notes").fetchall() == [(42,)]
         assert user.sql(
             "SELECT comment FROM duckdb_views() WHERE view_name = 'cds'"
         ).fetchall() == [(tables.CDS.meaning,)]
     project.home = moved
-    assert project.values(MODELS) == [[4]]
+    assert project.values(MODELS) == [[5]]
 
 
 def test_a_truncated_file_fails_no_query_after_the_next_command(project):
@@ -51,7 +54,7 @@ def test_a_truncated_file_fails_no_query_after_the_next_command(project):
         path.write_bytes(path.read_bytes()[:100])
     assert "2 damaged" in project.cli("status")[0]
     with duckdb.connect(project.home.database) as user:
-        assert user.sql(MODELS).fetchall() == [(3,)]
+        assert user.sql(MODELS).fetchall() == [(4,)]
 
 
 def test_the_ready_views_answer_and_every_column_has_a_comment(project):
@@ -68,13 +71,14 @@ def test_the_ready_views_answer_and_every_column_has_a_comment(project):
         )
         attrition = user.sql("SELECT stage, cause, genes FROM attrition").fetchall()
     assert board["balanced_accuracy"].is_monotonic_decreasing
-    assert (board["rank"][0], len(board)) == (1, 4)
+    assert (board["rank"][0], len(board)) == (1, 5)
     assert genes["error_rate"].is_monotonic_decreasing
     assert [[genes["wrong"].sum()]] == project.values(
         "SELECT count(*) FROM fold_predictions WHERE predicted <> label AND model <> 'prior'"
     )
     assert dict(cost[["model", "fits"]].to_numpy()) == {
         "prior": 6,
+        "best_hit": 6,
         "length_gc": 14,
         "kmer3": 14,
         "kmer6": 14,

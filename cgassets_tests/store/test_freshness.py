@@ -8,7 +8,7 @@ from cgassets.errors import InputError
 from cgassets.steps import runner
 from cgassets.store.home import Home
 
-RESULTS = {"summary", "manifest"}
+RESULTS = {"summary", "verdicts", "reliability", "leakage", "manifest"}
 PREDICTIONS = "SELECT * FROM fold_predictions ORDER BY ALL"
 
 
@@ -21,7 +21,7 @@ def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
     assert project.compute() == {"fold_predictions.kmer2", *RESULTS}
 
     project.configure(bootstrap={"draws": 21})
-    assert project.compute() == RESULTS
+    assert project.compute() == RESULTS - {"reliability"}
 
     monkeypatch.setitem(graph.CODE_VERSIONS, "windows", 99)
     assert project.compute() == {"windows"}  # its result is the same

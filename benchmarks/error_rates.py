@@ -1,0 +1,114 @@
+"""How often the intervals, tests and verdicts are wrong or right, on seeded synthetic studies.
+
+    python -m benchmarks.error_rates [STUDIES]
+
+A study has 400 genes in families that share a label and most of their features, under grouped
+folds. Its two models are the product's logistic model, on 10 and on 60 features of their own.
+"""
+
+import sys
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from cgassets.models.features import Features
+from cgassets.models.logistic import LogisticLearner
+from cgassets.models.nested import Training, evaluate_fold
+from cgassets.splits import draw_splits
+from cgassets.statistics.bootstrap import summarize
+from cgassets.statistics.metrics import PRIMARY
+from cgassets.statistics.permutation import TIE, null_scores
+from cgassets.statistics.verdicts import judge_pairs
+from cgassets.study import Arm
+from cgassets.study.inference import Verdicts
+from cgassets.study.protocol import Bootstrap, Logistic, Splits
+
+SIZES = np.repeat([1, 2, 4, 10], [160, 40, 20, 8])
+SHUFFLES, REPEATS, ALPHA = 99, 5, Verdicts().alpha
+# By model: its number of features, and how many standard deviations part the classes on the first.
+SCENARIOS = {
+    "no signal": {"a": (10, 0), "b": (60, 0)},
+    "equal signal": {"a": (10, 1), "b": (10, 1)},
+    "weak signal in a": {"a": (10, 0.6), "b": (60, 0)},
+    "strong signal in a": {"a": (10, 1), "b": (60, 0)},
+}
+
+
+def make_study(scenario, seed):
+    generator, family = np.random.default_rng(seed), np.repeat(np.arange(len(SIZES)), SIZES)
+    positive = (generator.random(len(SIZES)) < 0.5)[family]
+    names = [f"g{number:03}" for number in range(len(family))]
+    genes = pd.DataFrame({"gene_id": names, "label": np.where(positive, "OG", "TSG")})
+    learners = {}
+    for model, (width, shift) in SCENARIOS[scenario].items():
+        shared = generator.normal(size=(len(SIZES), width))[family]
+        matrix = 0.8 * shared + 0.6 * generator.normal(size=shared.shape)
+        matrix[:, 0] += shift * positive
+        learners[model] = LogisticLearner([Features(names, matrix)], Logistic(), remember=True)
+    genes["component"], plan = family.astype(str), Splits(seed=seed)
+    arms = [Arm("grouped", repeat=repeat) for repeat in range(REPEATS)]
+    return learners, pd.concat(draw_splits(genes, arm, plan) for arm in arms)
+
+
+def predict(learners, splits):
+    for _, rows in splits.groupby(["repeat", "fold"]):
+        train, test = rows[rows["role"] == "train"], rows[rows["role"] == "test"]
+        for model, learner in learners.items():
+            outcome = evaluate_fold(learner, Training.of(train, "OG"), list(test["gene_id"]))
+            yield test.drop(columns="component").assign(
+                model=model,
+                probability=outcome.probabilities,
+                calibrated_probability=outcome.probabilities,
+                predicted=np.where(outcome.probabilities >= outcome.threshold, "OG", "TSG"),
+            )
+
+
+def is_above_chance(learner, arm, estimate, seed):
+    """Model a tested alone. Stopping once the answer must be no changes nothing."""
+    folds = [null_scores(learner, arm, fold, "OG", seed) for fold in arm["fold"].unique()]
+    as_high = 0
+    for scores in islice(zip(*folds, strict=True), SHUFFLES):
+        as_high += np.mean(scores) >= estimate - TIE
+        if (1 + as_high) / (1 + SHUFFLES) > ALPHA:
+            return False
+    return True
+
+
+def one_study(scenario, seed):
+    learners, splits = make_study(scenario, seed)
+    predictions = pd.concat(predict(learners, splits))
+    first, arm = predictions.query("repeat == 0"), splits.query("repeat == 0")
+    summary, pairs = summarize(first, arm, "OG", Bootstrap(draws=1000))
+    a = summary.query(f"model == 'a' and metric == '{PRIMARY}'").iloc[0]
+    pair = pairs.query(f"metric == '{PRIMARY}'").iloc[0]
+    found = {
+        "score of a": a["estimate"],
+        "a minus b": pair["estimate"],
+        "interval covers 0.5": a["low"] <= 0.5 <= a["high"],
+        "paired interval covers 0": pair["low"] <= 0 <= pair["high"],
+    }
+    if scenario != "equal signal":
+        found["above chance"] = is_above_chance(learners["a"], arm, a["estimate"], seed)
+    for repeats, rows in ((1, first), (REPEATS, predictions)):
+        for count in (1, 21):  # as in a study of seven models
+            verdicts = judge_pairs(rows, splits, pairs, Verdicts(alpha=ALPHA / count))
+            found[f"better, {repeats} repeats, {count} pairs"] = "better" in set(
+                verdicts["verdict"]
+            )
+    return found
+
+
+def main():
+    studies = int(sys.argv[1]) if sys.argv[1:] else 480
+    for scenario in SCENARIOS:
+        count = studies if "in a" not in scenario else studies // 3
+        found = Parallel(-1)(delayed(one_study)(scenario, seed) for seed in range(count))
+        print(f"{scenario}, {count} synthetic studies; percent ± standard error")
+        for name, values in pd.DataFrame(found).astype(float).items():
+            print(f"  {name}: {100 * values.mean():.1f} ± {100 * values.sem():.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

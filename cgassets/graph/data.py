@@ -1,0 +1,85 @@
+"""The steps from the label files to the split manifest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cgassets import tables
+from cgassets.graph.step import SPLIT_CHECKS, Step, fields, from_step, from_steps
+from cgassets.study import Study
+from cgassets.tables import Table
+
+
+def data_steps(study: Study) -> Iterator[Step]:
+    yield from _cohort(study)
+    yield from _sequences(study)
+    yield from _homology(study)
+    yield _splits(study)
+
+
+def sequence_table(input: str) -> Table:
+    return {"cds": tables.CDS, "protein": tables.PROTEINS}.get(input, tables.REGIONS)
+
+
+def reference_settings(study: Study) -> dict[str, Any]:
+    return fields(study.reference, without=("timeout", "attempts"))
+
+
+def _cohort(study: Study) -> Iterator[Step]:
+    settings = fields(study, "positive", "negative") | {"labels": list(map(fields, study.labels))}
+    written = (tables.LABEL_RECORDS, tables.LABEL_SOURCES)
+    yield Step(written, "labels", settings=settings)
+    yield Step((tables.COHORT, tables.EXCLUSIONS), "labels", from_step(*written))
+
+
+def _sequences(study: Study) -> Iterator[Step]:
+    reference, quality = reference_settings(study), fields(study.quality)
+    transcripts, main = from_steps(tables.TRANSCRIPTS), from_steps(sequence_table(study.main_input))
+    yield Step(
+        (tables.TRANSCRIPTS, tables.EXCLUSIONS), "sequences", from_steps(tables.COHORT), reference
+    )
+    if study.main_input == "cds":
+        yield Step((tables.CDS, tables.EXCLUSIONS, tables.FLAGS), "sequences", transcripts, quality)
+        yield Step((tables.PROTEINS,), "sequences", transcripts + main)
+    else:
+        yield Step((tables.PROTEINS, tables.EXCLUSIONS), "sequences", transcripts)
+    if inputs := [i for i in study.inputs if sequence_table(i) is tables.REGIONS]:
+        settings = {"reference": reference, **quality, **fields(study.regions), "inputs": inputs}
+        yield Step((tables.REGIONS, tables.EXCLUSIONS), "sequences", transcripts + main, settings)
+    if "budget" in study.subsets:
+        reads, cut = (
+            main + from_steps(tables.REGIONS),
+            fields(study.regions, "genomic_length", "seed"),
+        )
+        yield Step((tables.BUDGET_REGIONS,), "sequences", reads, cut)
+    yield Step(
+        (tables.WINDOWS,),
+        "sequences",
+        from_steps(*dict.fromkeys(map(sequence_table, study.inputs))),
+        {input: study.windows.limit(input) for input in study.inputs},
+        ("window_coverage",),
+    )
+
+
+def _homology(study: Study) -> Iterator[Step]:
+    homology, evidence = study.homology, from_steps(tables.PROTEINS, tables.COHORT)
+    rule = fields(homology, "edges", "min_identity", "min_coverage")
+    if not homology.edges:
+        search = fields(homology, "aligner", "prefilter", "max_evalue", "min_coverage")
+        search["lowest_identity"] = homology.lowest_identity
+        yield Step(
+            (tables.ALIGNMENTS, tables.FLAGS), "homology", from_steps(tables.PROTEINS), search
+        )
+        evidence += from_steps(tables.ALIGNMENTS)
+    graph = (tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES)
+    groupings = {"domain": "domain" in study.settings, "groups": study.groups}
+    yield Step(graph, "homology", evidence, rule | groupings)
+    thresholds = fields(homology, "min_identity", "min_coverage", "diagnostic_identities")
+    yield Step((tables.HOMOLOGY_DIAGNOSTICS,), "homology", from_step(*graph) + evidence, thresholds)
+
+
+def _splits(study: Study) -> Step:
+    reads = from_step(tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES) + from_steps(tables.COHORT)
+    for subset, table in {"paired": tables.REGIONS, "budget": tables.BUDGET_REGIONS}.items():
+        reads += from_steps(table) if subset in study.subsets else []
+    settings = fields(study.splits) | fields(study, "settings")
+    return Step((tables.SPLITS, tables.SPLIT_DIAGNOSTICS), "splits", reads, settings, SPLIT_CHECKS)

@@ -1,0 +1,32 @@
+"""The baseline that copies the label of the training gene that aligns best."""
+
+from fractions import Fraction
+
+import numpy as np
+from scipy.special import logit
+
+from cgassets.homology.hits import NO_HIT, Hits
+from cgassets.models.decision import rules_of
+from cgassets.models.learner import Fit, Learner, Linear, Request
+
+
+class BestHitLearner(Learner):
+    """A gene with no hit gets the share of positives among the training genes that have none.
+
+    A training gene's hits in its own component do not count, since a test gene has no such hits.
+    """
+
+    candidates = ("best_hit",)
+    rules = rules_of("best_hit")
+
+    def __init__(self, hits: Hits) -> None:
+        self._hits = hits
+
+    def fit(self, request: Request) -> list[Fit]:
+        _, closest = self._hits.closest([*request.train, *request.score], request.train)
+        of_train, of_scored = np.split(closest, [len(request.train)])
+        alone = request.positive[of_train == NO_HIT]
+        prior = Fraction(int(request.positive.sum()), len(request.train))
+        share = float((int(alone.sum()) + prior) / (len(alone) + 1))  # the prior counts as a gene
+        probabilities = np.where(of_scored == NO_HIT, share, request.positive[of_scored])
+        return [Fit({"best_hit": probabilities}, linear=Linear(logit(share)))]

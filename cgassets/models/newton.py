@@ -1,0 +1,61 @@
+"""liblinear's objective and stopping rule, minimized by Newton's method with dense products."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit
+
+from cgassets.errors import InputError
+from cgassets.models.decision import Floats, Labels
+from cgassets.study.protocol import Logistic
+
+WIDEST_SOLVED_DIRECTLY = 100  # beyond it, forming the Hessian costs more than conjugate gradients
+STEP_SIZES = 0.5 ** np.arange(30)
+
+
+def solve(
+    design: Floats, positive: Labels, costs: Floats, start: Floats, settings: Logistic
+) -> tuple[Floats, int]:
+    """The w that minimizes |w|²/2 + Σ cost · log(1 + exp(-sign · x·w)), and the steps to it."""
+    signs = np.where(positive, 1.0, -1.0)
+    at_zero = np.linalg.norm((costs * signs / 2) @ design)
+    goal = max(settings.tolerance * min(positive.mean(), 1 - positive.mean()) * at_zero, 1e-12)
+    # Curvature only steers the search, so float32 will do, and halves the memory traffic.
+    coarse = design.astype(np.float32) if design.shape[1] > WIDEST_SOLVED_DIRECTLY else design
+
+    def objective(weights: Floats, margins: Floats) -> float:
+        return float(weights @ weights / 2 + costs @ np.logaddexp(0, -margins))
+
+    weights, margins = start, signs * (design @ start)
+    loss = objective(weights, margins)
+    for iteration in range(settings.max_iterations + 1):
+        wrong = expit(-margins)
+        gradient = weights - (costs * signs * wrong) @ design
+        if np.linalg.norm(gradient) <= goal:
+            return weights, iteration
+        step = _newton_step(coarse, costs * wrong * (1 - wrong), gradient)
+        shift, slope = signs * (design @ step), gradient @ step
+        for size in STEP_SIZES:
+            trial = weights + size * step, margins + size * shift
+            if (lowered := objective(*trial)) < loss + 0.01 * size * slope:
+                (weights, margins), loss = trial, lowered
+                break
+        else:  # no step lowers the objective in floating point, where liblinear stops as well
+            return weights, iteration
+    raise InputError(
+        f"A logistic fit did not converge in {settings.max_iterations} iterations. Raise "
+        "max_iterations under [logistic], or lower c."
+    )
+
+
+def _newton_step(design: NDArray[np.floating], curvature: Floats, gradient: Floats) -> Floats:
+    width = len(gradient)
+    if width <= WIDEST_SOLVED_DIRECTLY:
+        return np.asarray(np.linalg.solve(np.eye(width) + design.T * curvature @ design, -gradient))
+    bend = curvature.astype(np.float32)
+
+    def hessian_times(direction: Floats) -> Floats:
+        return np.asarray(direction + (bend * (design @ direction.astype(np.float32))) @ design)
+
+    hessian = LinearOperator((width, width), hessian_times, dtype=float)
+    return np.asarray(cg(hessian, -gradient, rtol=0.03)[0])

@@ -1,0 +1,83 @@
+"""Which figures a study gets, each as panels by file name."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from cgassets.report import figures
+from cgassets.report.evidence import Evidence
+from cgassets.statistics.metrics import PRIMARY
+
+
+class Panel(NamedTuple):
+    file: str
+    description: str
+    figure: Figure
+
+
+def plates(evidence: Evidence) -> dict[str, list[Panel]]:
+    drawn = (cohort, scores, differences, curves)
+    return {plate.__name__: list(plate(evidence)) for plate in drawn}
+
+
+def cohort(evidence: Evidence) -> Iterator[Panel]:
+    query, study = evidence.query, evidence.study
+    records = query("FROM label_sources")["records"]
+    status = query("SELECT status FROM cohort")["status"].value_counts()
+    retained = query("SELECT label FROM cohort JOIN proteins USING (gene_id)")["label"]
+    aside = ", ".join(f"{n:,} {name}" for name, n in status.drop("eligible").items()) or "none"
+    positives, negatives = (retained == study.positive).sum(), (retained != study.positive).sum()
+    sources = len(records)
+    stages = [
+        (f"{records.sum():,} records in {sources} label source{'s' * (sources > 1)}", ""),
+        (f"{status.sum():,} genes", "joined by id and symbol"),
+        (f"{status['eligible']:,} genes with exactly one class", f"set aside: {aside}"),
+        (
+            f"{len(retained):,} retained: {positives:,} positive, {negatives:,} negative",
+            f"lost for want of a usable sequence: {status['eligible'] - len(retained):,}",
+        ),
+    ]
+    yield Panel("cohort", "; ".join(text for text, _ in stages), figures.cohort_flow(stages))
+    folds = figures.nested_folds(study.splits.outer_folds, study.splits.inner_folds)
+    yield Panel("nested_folds", "Outer folds, and the inner folds of a training set", folds)
+
+
+def scores(evidence: Evidence) -> Iterator[Panel]:
+    everyone = evidence.scores[evidence.scores["subset"] == "all"]
+    span = [everyone["low"].min(), everyone["high"].max()]
+    for setting, rows in everyone.groupby("setting", sort=False):
+        figure = figures.scores(rows, evidence.study.own_models, str(setting), span)
+        yield Panel(f"scores_{setting}", f"Balanced accuracies, {setting}", figure)
+
+
+def differences(evidence: Evidence) -> Iterator[Panel]:
+    rows = evidence.query(f"""
+        WITH ordered AS (
+            SELECT model_a, model_b, setting, subset, metric, low, high FROM comparisons UNION ALL
+            SELECT model_b, model_a, setting, subset, metric, -high, -low FROM comparisons
+        )
+        SELECT v.*, model_b AS model, avg(c.low) AS narrow_low, avg(c.high) AS narrow_high
+        FROM verdicts AS v JOIN ordered AS c USING (model_a, model_b, setting, subset)
+        WHERE model_a = '{evidence.leader}' AND subset = 'all' AND metric = '{PRIMARY}' GROUP BY ALL
+    """)
+    span = [*rows["low"], *rows["high"], *rows["narrow_low"], *rows["narrow_high"]]
+    for setting, own in evidence.in_order(rows).groupby("setting", sort=False):
+        description = f"{evidence.leader} minus each other model, {setting}"
+        yield Panel(
+            f"differences_{setting}", description, figures.differences(own, str(setting), span)
+        )
+
+
+def curves(evidence: Evidence) -> Iterator[Panel]:
+    study, predictions = evidence.study, evidence.first_repeat("fold_predictions")
+    predictions = predictions.assign(positive=predictions["label"] == study.positive)
+    predictions = predictions.sort_values(
+        "setting", key=lambda s: s != study.main_setting, kind="stable"
+    )
+    reliability = evidence.first_repeat("reliability").query(f"setting == '{study.main_setting}'")
+    for model in (model for model in evidence.models if model != "prior"):
+        own = (rows[rows["model"] == model] for rows in (predictions, reliability))
+        yield Panel(
+            f"curves_{model}", f"ROC and reliability of {model}", figures.curves(model, *own)
+        )

@@ -1,0 +1,223 @@
+"""The report's tables, as text. A table that the study has no rows for comes back empty."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from cgassets.report.evidence import Evidence, interval, percent, points
+from cgassets.statistics.metrics import CONFUSION, PRIMARY
+
+SECONDARY = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Pooled balanced accuracy",
+    "auroc": "Pooled AUROC",
+    "mean_fold_auroc": "Mean-fold AUROC",
+    "average_precision_positive": "AP, positive",
+    "average_precision_negative": "AP, negative",
+    "mcc": "MCC",
+    "macro_f1": "Macro F1",
+    "brier": "Brier",
+    "calibrated_brier": "Brier, calibrated",
+}
+BY_CLASS = ("precision_positive", "recall_positive", "precision_negative", "recall_negative")
+TABLES: dict[str, Callable[[Evidence], pd.DataFrame]] = {}
+
+
+def _table(function: Callable[[Evidence], pd.DataFrame]) -> Callable[[Evidence], pd.DataFrame]:
+    TABLES[function.__name__] = function
+    return function
+
+
+def _wide(rows: pd.DataFrame, index: list[str], columns: str, cells: object) -> pd.DataFrame:
+    """Rows and columns in the order in which they first occur."""
+    if rows.empty:
+        return rows
+    table = rows.assign(cell=cells).pivot_table("cell", index, columns, "first", sort=False)
+    return table.reindex(columns=rows[columns].unique()).fillna("").reset_index()
+
+
+def _intervals(
+    rows: pd.DataFrame, estimate: str, write: Callable[[float], str] = percent
+) -> list[str]:
+    bounds = rows[[estimate, "low", "high"]].to_numpy(float)
+    return [interval(value, low, high, write) for value, low, high in bounds]
+
+
+def _decimals(values: pd.Series, places: int = 3) -> list[str]:
+    return [f"{value:.{places}f}".replace("-", "\N{MINUS SIGN}") for value in values]
+
+
+def _scores(rows: pd.DataFrame, index: list[str]) -> pd.DataFrame:
+    spreads = ("" if pd.isna(sd) else f" ± {percent(sd)}" for sd in rows["sd"])
+    cells = [
+        c.replace(" ", f"{s} ", 1) for c, s in zip(_intervals(rows, "mean"), spreads, strict=True)
+    ]
+    return _wide(rows, [*index, "genes"], "setting", cells)
+
+
+@_table
+def cohort(evidence: Evidence) -> pd.DataFrame:
+    return evidence.query("""
+        SELECT "What", "Count" FROM (
+            SELECT 1 AS part, 'Records in ' || source AS "What", records AS "Count"
+                FROM label_sources
+            UNION ALL SELECT 2, 'Genes after joining records', count(*) FROM cohort
+            UNION ALL SELECT 3, 'Set aside as ' || status, count(*) FROM cohort
+                WHERE status <> 'eligible' GROUP BY status
+            UNION ALL SELECT 4, 'Eligible, ' || label, count(*) FROM cohort
+                WHERE status = 'eligible' GROUP BY label
+            UNION ALL SELECT 5, 'Retained, ' || label, count(*) FROM cohort
+                JOIN proteins USING (gene_id) GROUP BY label
+            UNION ALL SELECT 6, 'Median protein length', median(length)::BIGINT FROM proteins
+            UNION ALL SELECT 7, 'Windows of ' || input || ', up to ' || max_length, count(*)
+                FROM windows GROUP BY input, max_length
+        ) ORDER BY part, "What"
+    """)
+
+
+@_table
+def attrition(evidence: Evidence) -> pd.DataFrame:
+    return evidence.query("SELECT stage, cause, genes FROM attrition")
+
+
+@_table
+def scores(evidence: Evidence) -> pd.DataFrame:
+    return _scores(evidence.scores.query("subset == 'all'"), ["model"])
+
+
+@_table
+def subsets(evidence: Evidence) -> pd.DataFrame:
+    return _scores(evidence.scores.query("subset != 'all'"), ["subset", "model"])
+
+
+@_table
+def leader(evidence: Evidence) -> pd.DataFrame:
+    own = evidence.verdicts.query(f"model_a == '{evidence.leader}' and subset == 'all'")
+    rows = evidence.in_order(own.rename(columns={"model_b": "model"}))
+    cells = zip(_intervals(rows, "difference", points), rows["verdict"], strict=True)
+    return _wide(
+        rows.assign(against=rows["model"]), ["against"], "setting", list(map(" ".join, cells))
+    )
+
+
+@_table
+def secondary(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.metrics[evidence.metrics["metric"].isin(list(SECONDARY))].query(
+        "subset == 'all'"
+    )
+    table = _wide(rows, ["setting", "model"], "metric", _decimals(rows["mean"]))
+    return table[["setting", "model", *SECONDARY]].rename(columns=SECONDARY)
+
+
+@_table
+def chance(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("permutation_tests")
+    return rows[["setting", "model"]].assign(
+        score=rows["estimate"].map(percent),
+        shuffled=rows["null_mean"].map(percent),
+        p_value=_decimals(rows["p_value"]),
+        adjusted=_decimals(rows["p_adjusted"]),
+        above_chance=rows["above_chance"].map({True: "yes", False: "not shown"}),
+    )
+
+
+@_table
+def folds(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("split_diagnostics")
+    counts = ["components", "largest_component"]
+    return rows[["setting", *counts]].assign(
+        share_of_its_fold=rows["largest_share"].map(percent) + "%",
+        homolog_pairs_across_folds=[
+            f"{a:,} of {b:,}" for a, b in rows[["crossing_edges", "edges"]].to_numpy()
+        ],
+    )
+
+
+@_table
+def leakage(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("leakage_scores").query("metric == 'balanced_accuracy'")
+    rows = evidence.in_order(rows.sort_values("has_hit", ascending=False))
+    rows = rows.assign(part=rows["has_hit"].map({True: "with a hit", False: "without a hit"}))
+    return _by_part(rows, ["setting", "model"])
+
+
+@_table
+def external(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.query("FROM external_summary WHERE metric = 'balanced_accuracy'")
+    return _by_part(evidence.in_order(rows), ["model"])
+
+
+def _by_part(rows: pd.DataFrame, index: list[str]) -> pd.DataFrame:
+    scored = zip(_intervals(rows, "estimate"), rows["genes"], strict=True)
+    return _wide(rows, index, "part", [f"{s or 'one class'}, n = {n:,}" for s, n in scored])
+
+
+@_table
+def cost(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.in_order(evidence.query("FROM cost"))
+    return rows[["model", "device", "precision", "fits"]].assign(
+        fit_seconds=_decimals(rows["fit_seconds"], 1),
+        embedding_seconds=_decimals(rows["embedding_seconds"], 1),
+        **{"peak GB": _decimals(rows["peak_memory_bytes"] / 1e9, 2)},
+    )
+
+
+@_table
+def selections(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("fold_scores").query(f"model == '{evidence.leader}'")
+    rows = evidence.in_order(rows.sort_values("fold"))
+    counts = rows[["setting", "fold", "test_positives", "test_negatives", "candidate"]]
+    return counts.assign(threshold=_decimals(rows["threshold"], 6))
+
+
+@_table
+def graphs(evidence: Evidence) -> pd.DataFrame:
+    return evidence.query("""
+        SELECT coalesce(min_identity::VARCHAR, 'given') AS identity, * EXCLUDE (study, min_identity)
+        FROM homology_diagnostics ORDER BY min_identity
+    """)
+
+
+@_table
+def pairs(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("comparisons").query(f"metric == '{PRIMARY}'")
+    return _wide(rows, ["model_a", "model_b"], "setting", _intervals(rows, "estimate", points))
+
+
+@_table
+def classes(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.first_repeat("summary")
+    rows = rows[rows["metric"].isin([*BY_CLASS, *CONFUSION])]
+    values = rows[["metric", "estimate"]].to_numpy()
+    cells = [f"{value:.{3 * (metric in BY_CLASS)}f}" for metric, value in values]
+    return _wide(rows, ["setting", "model"], "metric", cells)
+
+
+@_table
+def fold_scores(evidence: Evidence) -> pd.DataFrame:
+    rows = evidence.in_order(evidence.first_repeat("fold_scores").sort_values("fold"))
+    named = rows.assign(fold="fold " + rows["fold"].astype(str))
+    table = _wide(named, ["setting", "model"], "fold", rows["balanced_accuracy"].map(percent))
+    spreads = evidence.first_repeat("summary").query("metric == 'fold_sd'")
+    return table.merge(spreads[["setting", "model"]].assign(SD=spreads["estimate"].map(percent)))
+
+
+def genes(evidence: Evidence) -> pd.DataFrame:
+    """In the main setting's first repeat, with numbers left as numbers."""
+    arm = f"setting = '{evidence.study.main_setting}' AND subset = 'all' AND repeat = 0"
+    table = evidence.query(f"""
+        SELECT p.symbol, gene_id, s.label, s.fold, hit AS closest_training_gene
+        FROM (FROM splits WHERE {arm} AND role = 'test') AS s JOIN proteins AS p USING (gene_id)
+        LEFT JOIN (SELECT gene_id, hit_gene_id FROM leakage WHERE {arm}) AS l USING (gene_id)
+        LEFT JOIN (SELECT gene_id AS hit_gene_id, coalesce(symbol, gene_id) AS hit FROM proteins)
+            USING (hit_gene_id)
+        ORDER BY p.symbol, gene_id
+    """)
+    predictions = evidence.query(f"FROM fold_predictions WHERE {arm} AND model <> 'prior'")
+    for model, rows in evidence.in_order(predictions).groupby("model", sort=False):
+        own = rows.set_index("gene_id").reindex(table["gene_id"]).set_axis(table.index)
+        table[f"{model} predicted"], table[f"{model} probability"] = (
+            own["predicted"],
+            own["probability"],
+        )
+    return table

@@ -1,0 +1,54 @@
+"""How much of a score is only a relative in training?"""
+
+import pandas as pd
+
+from cgassets.homology.hits import NO_HIT, Hits
+from cgassets.splits import by_arm, units_of
+from cgassets.statistics.bootstrap import pooled_scores
+from cgassets.study import Arm
+from cgassets.study.protocol import Bootstrap
+
+
+def closest_training_hits(splits: pd.DataFrame, alignments: pd.DataFrame) -> pd.DataFrame:
+    genes = splits["gene_id"].drop_duplicates()
+    hits, found = Hits(alignments, genes.set_axis(genes)), []
+    for _, rows in splits.groupby([*Arm._fields, "fold"], sort=False):
+        train, test = rows[rows["role"] == "train"], rows[rows["role"] == "test"]
+        row, place = hits.closest(list(test["gene_id"]), list(train["gene_id"]))
+        best = hits.table.reindex(row).set_axis(test.index)
+        labels = train["label"].iloc[place].set_axis(test.index).mask(place == NO_HIT)
+        found.append(
+            test[[*Arm._fields, "fold", "gene_id", "label"]].assign(
+                hit_gene_id=best["target"],
+                hit_label=labels,
+                bits=best["bits"],
+                evalue=best["evalue"],
+            )
+        )
+    return pd.concat(found, ignore_index=True)
+
+
+def scores_by_hit(
+    predictions: pd.DataFrame,
+    leakage: pd.DataFrame,
+    splits: pd.DataFrame,
+    positive: str,
+    settings: Bootstrap,
+) -> pd.DataFrame:
+    folds, hits, scores = by_arm(splits), by_arm(leakage), []
+    for arm, rows in by_arm(predictions).items():
+        related = rows["gene_id"].isin(hits[arm].dropna(subset="hit_gene_id")["gene_id"])
+        for has_hit, part in rows.groupby(related):
+            pooled = pooled_scores(part, units_of(folds[arm]), positive, settings)
+            scores.append(pooled.assign(**arm._asdict(), has_hit=has_hit))
+    return pd.concat(scores, ignore_index=True)
+
+
+def external_scores(predictions: pd.DataFrame, positive: str, settings: Bootstrap) -> pd.DataFrame:
+    """Genes are resampled one by one, since their relations to each other are not known."""
+    genes = predictions["gene_id"].drop_duplicates()
+    parts = {"all": predictions, "no_homolog": predictions[predictions["hit_gene_id"].isna()]}
+    return pd.concat(
+        pooled_scores(rows, genes.set_axis(genes), positive, settings).assign(part=part)
+        for part, rows in parts.items()
+    )

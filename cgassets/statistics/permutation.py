@@ -1,0 +1,84 @@
+"""Is a model above chance? The permutation test of Ojala and Garriga (2010), with labels swapped
+between whole components of equal size (Winkler et al. 2014)."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from cgassets.errors import InputError
+from cgassets.models.decision import Labels, balanced_accuracy
+from cgassets.models.learner import Learner
+from cgassets.models.nested import Training, evaluate_fold
+from cgassets.splits import TEST, units_of
+from cgassets.statistics.metrics import PRIMARY
+from cgassets.study import Arm
+
+MOST_TRIES = 1000
+TIE = 1e-12  # means of the same fold scores may differ in their last bits
+
+
+def shuffles(labels: Labels, units: pd.Series, parts: np.ndarray, seed: int) -> Iterator[Labels]:
+    """Endless shuffles under which, as with the real labels, every part of every fold keeps both
+    classes. `parts` is [gene, outer fold]: the gene's inner fold, or TEST."""
+    members = list(units.groupby(units.to_numpy()).indices.values())
+    blocks = [
+        np.array([genes for genes in members if len(genes) == size])
+        for size in sorted(set(map(len, members)))
+    ]
+    cells = np.concatenate([part == parts.T for part in np.unique(parts)]).astype(float)
+    generator, usable = np.random.default_rng(seed), 0
+    for tries in count(1):
+        shuffled = labels.copy()
+        for block in blocks:
+            shuffled[block] = labels[generator.permutation(block)]
+        if (cells @ np.c_[shuffled, ~shuffled]).all():
+            usable += 1
+            yield shuffled
+        elif tries > MOST_TRIES * (usable + 1):
+            raise InputError(
+                "Too few genes for the permutation test: nearly every shuffle leaves a fold "
+                "without one of the classes. Add genes, or remove [permutation]."
+            )
+
+
+def null_scores(
+    learner: Learner, arm: pd.DataFrame, fold: int, positive: str, seed: int
+) -> Iterator[float]:
+    """One outer fold's score under each shuffle, with selection, threshold and refit done anew.
+    `arm` has all the folds' rows, so that every fold meets the same shuffles."""
+    parts = arm.pivot(index="gene_id", columns="fold", values="inner_fold").fillna(TEST)
+    genes = arm.drop_duplicates("gene_id").set_index("gene_id").loc[parts.index]
+    labels, units = (genes["label"] == positive).to_numpy(), units_of(arm)[parts.index]
+    names, own = parts.index.to_numpy(), parts[fold].to_numpy(int)
+    tested = own == TEST
+    for shuffled in shuffles(labels, units, parts.to_numpy(int), seed):
+        training = Training(names[~tested], shuffled[~tested], own[~tested])
+        outcome = evaluate_fold(learner, training, list(names[tested]))
+        yield float(balanced_accuracy(shuffled[tested], outcome.probabilities >= outcome.threshold))
+
+
+def judge_chance(null: pd.DataFrame, summary: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """The `permutation_tests` table. Comparing each model with a shuffle's best model allows for
+    their number (Westfall and Young 1993)."""
+    key, rows = ["model", *Arm._fields], []
+    observed = summary[summary["metric"] == PRIMARY].set_index(key)["estimate"].to_dict()
+    for arm, own in null.groupby(list(Arm._fields), sort=False):
+        scores = own.pivot_table("balanced_accuracy", "permutation", "model", sort=False)
+        for model, shuffled in scores.items():
+            estimate = observed[model, *arm]
+            p_value, p_adjusted = (
+                (1 + (rival >= estimate - TIE).sum()) / (1 + len(rival))
+                for rival in (shuffled, scores.max(axis=1))
+            )
+            rows.append(
+                dict(zip(key, (model, *arm), strict=True))
+                | {"estimate": estimate, "null_mean": shuffled.mean(), "permutations": len(scores)}
+                | {
+                    "p_value": p_value,
+                    "p_adjusted": p_adjusted,
+                    "above_chance": p_adjusted <= alpha,
+                }
+            )
+    return pd.DataFrame(rows)

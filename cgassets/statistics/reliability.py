@@ -1,0 +1,20 @@
+"""Do the probabilities mean what they say? The `reliability` table."""
+
+import numpy as np
+import pandas as pd
+
+from cgassets.study import Arm
+
+
+def reliability_curves(predictions: pd.DataFrame, positive: str, bins: int) -> pd.DataFrame:
+    genes = predictions[["model", *Arm._fields]].assign(positive=predictions["label"] == positive)
+    both = pd.concat(
+        genes.assign(calibrated=calibrated, probability=predictions[column])
+        for calibrated, column in ((False, "probability"), (True, "calibrated_probability"))
+    )
+    both["bin"] = np.minimum(both["probability"] * bins, bins - 1).astype(int)
+    return both.groupby(["model", *Arm._fields, "calibrated", "bin"], as_index=False).agg(
+        genes=("positive", "size"),
+        mean_probability=("probability", "mean"),
+        positive_share=("positive", "mean"),
+    )

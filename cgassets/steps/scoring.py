@@ -1,0 +1,117 @@
+"""Score genes with a stored final model."""
+
+import numpy as np
+import pandas as pd
+
+from cgassets import tables
+from cgassets.errors import InputError
+from cgassets.models.calibration import Calibration
+from cgassets.models.feature_table import read_features
+from cgassets.models.features import Features, layer_features, logit_features, sequence_features
+from cgassets.models.learner import Linear, Request
+from cgassets.sequences.windows import regions_of
+from cgassets.steps.encoders import embed_tokens, tokenize
+from cgassets.steps.job import Job
+from cgassets.steps.learners import cohort_features, estimator_learner
+from cgassets.steps.newcomers import Newcomers
+from cgassets.study.models import (
+    BestHit,
+    Estimator,
+    FeatureTable,
+    Finetuned,
+    Frozen,
+    Kmer,
+    Length,
+    Prior,
+    SequenceModel,
+    Stack,
+)
+
+
+def score(job: Job, new: Newcomers) -> pd.DataFrame:
+    """The genes that the model can read, each with its probabilities and class."""
+    final, positive = job.read(tables.FINAL_MODELS).iloc[0], job.study.positive
+    (negative,) = set(job.read(tables.FINAL_INNER_PREDICTIONS)["label"]) - {positive}
+    found = _probabilities(job, new._replace(genes=new.genes[new.genes["not_scored"].isna()]))
+    genes = new.genes[new.genes["gene_id"].isin(found.index)]
+    probability = found[genes["gene_id"]].to_numpy(float)
+    return genes.assign(
+        probability=probability,
+        calibrated_probability=Calibration(*final[list(Calibration._fields)])(probability),
+        predicted=np.where(probability >= final["threshold"], positive, negative),
+    )
+
+
+def _probabilities(job: Job, new: Newcomers) -> pd.Series:
+    model, genes, nothing = job.model, new.genes.set_index("gene_id"), pd.Series(dtype=float)
+    if isinstance(model, Finetuned):
+        from cgassets.steps.finetuning import final_probabilities
+
+        return (
+            final_probabilities(job, model, _tokens(job, new)) if _can_read(job, new) else nothing
+        )
+    if isinstance(model, Estimator):
+        features = _features(job.about(model.on), new)
+        return _refit(job, model, features) if features else nothing
+    linear = Linear.from_table(job.read(tables.FINAL_WEIGHTS))
+    if isinstance(model, Prior | BestHit):
+        constant = pd.Series(linear.probabilities(np.empty((len(genes), 0))), genes.index)
+        if isinstance(model, Prior):
+            return constant
+        copied = constant.mask(
+            genes["hit_label"].notna(), 1.0 * (genes["hit_label"] == job.study.positive)
+        )
+        return copied[copied.index.isin(regions_of(new.sequences, "protein")["gene_id"])]
+    selected = (one for one in _features(job, new) if list(one.names) == list(linear.names))
+    return next((pd.Series(linear.probabilities(f.matrix), f.genes) for f in selected), nothing)
+
+
+def _features(job: Job, new: Newcomers) -> list[Features]:
+    """None if the model can read no gene."""
+    match model := job.model:
+        case Stack():
+            members = {name: _probabilities(job.about(name), new) for name in model.models}
+            found = [logit_features(members)]
+        case FeatureTable():
+            columns = list(job.read(tables.FEATURE_COLUMNS)["name"])
+            found = [read_features(job.file(model.path), new.genes, columns)]
+        case Frozen() if _can_read(job, new):
+            found = layer_features(embed_tokens(job, _tokens(job, new)))
+        case Length() | Kmer():
+            found = [sequence_features(model, _sequences(job, new))]
+        case _:
+            found = []
+    return [one for one in found if one.genes]
+
+
+def _sequences(job: Job, new: Newcomers) -> pd.DataFrame:
+    assert isinstance(job.model, SequenceModel)
+    return regions_of(new.sequences, job.model.input)
+
+
+def _can_read(job: Job, new: Newcomers) -> bool:
+    return not _sequences(job, new).empty
+
+
+def _tokens(job: Job, new: Newcomers) -> pd.DataFrame:
+    _, tokens, faults = tokenize(job, _sequences(job, new))
+    for fault in faults.values():
+        raise InputError(fault)
+    return tokens
+
+
+def _refit(job: Job, model: Estimator, new: list[Features]) -> pd.Series:
+    """An estimator could only be stored as a pickle, so its selected candidate is fitted again."""
+    asked = [f"new {gene}" for gene in new[0].genes]  # a training gene may have the same name
+    features = [
+        known._replace(genes=[*known.genes, *asked], matrix=np.vstack([known.matrix, one.matrix]))
+        for known, one in zip(cohort_features(job.about(model.on)), new, strict=True)
+    ]
+    train, candidate = (
+        job.read(tables.FINAL_INNER_PREDICTIONS),
+        job.read(tables.FINAL_MODELS)["candidate"].iloc[0],
+    )
+    labels = (train["label"] == job.study.positive).to_numpy()
+    learner = estimator_learner(job, model, job.study.final_fold, features)
+    (fit,) = learner.fit(Request(list(train["gene_id"]), labels, asked, [candidate], None))
+    return pd.Series(fit.probabilities[candidate], new[0].genes)

@@ -1,0 +1,52 @@
+"""`cgassets predict`."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from cgassets.errors import InputError
+from cgassets.exports import write_csv
+from cgassets.steps.request import predict
+from cgassets.store.home import Home
+from cgassets.studies import find_study
+
+
+def predict_and_show(
+    home: Home, name: str, model: str, genes: list[str], fasta: Path | None, *, as_csv: bool
+) -> None:
+    study = find_study(home, name)
+    rows, (estimate, low, high) = predict(home, study, model, genes, fasta)
+    if as_csv:
+        write_csv(sys.stdout, rows.columns, rows.itertuples(index=False))
+    elif rows["probability"].notna().any():
+        print(_as_text(rows.dropna(subset="probability"), study.positive), end="\n\n")
+    aside = sys.stderr if as_csv else sys.stdout
+    for gene, reason in rows[["name", "not_scored"]].dropna().itertuples(index=False):
+        print(f"Not scored: {gene}: {reason}.", file=aside)
+    if rows["probability"].isna().all():
+        raise InputError("No gene could be scored.")
+    if study.synthetic:
+        print("SYNTHETIC: made-up data or random-weight encoders.", file=aside)
+    print(
+        f"In {study.main_setting} cross-validation, {model} has a balanced accuracy of "
+        f"{estimate:.1%} [{low:.1%}, {high:.1%}]; chance is 50%.\n"
+        "A predicted role is a hypothesis.",
+        file=aside,
+    )
+
+
+def _as_text(rows: pd.DataFrame, positive: str) -> str:
+    relative = rows["closest_gene"].astype(str) + ", " + rows["closest_label"].astype(str)
+    shown = {
+        "gene": rows["name"],
+        "predicted": rows["predicted"],
+        f"P({positive})": rows["probability"].map("{:.3f}".format),
+        "calibrated": rows["calibrated_probability"].map("{:.3f}".format),
+        "in training": rows["in_training"],
+        "closest training gene": relative.fillna(""),
+    }
+    columns = [[title, *cells] for title, cells in shown.items()]
+    widths = [max(map(len, column)) for column in columns]
+    lines = (map(str.ljust, row, widths) for row in zip(*columns, strict=True))
+    return "\n".join("   ".join(line).rstrip() for line in lines)

@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from sklearn.calibration import _sigmoid_calibration
+from sklearn.impute import SimpleImputer
+
+from cgassets.homology.hits import Hits
+from cgassets.models.best_hit import BestHitLearner
+from cgassets.models.calibration import calibrate
+from cgassets.models.features import Features
+from cgassets.models.learner import Linear, Request
+from cgassets.models.logistic import LogisticLearner
+from cgassets.study.protocol import Logistic
+from cgassets_tests import plain
+
+
+def test_calibration_equals_scikit_learns_and_never_reverses_the_order():
+    generator = np.random.default_rng(0)
+    positive = generator.random(300) < 0.2
+    probability = expit(3 * generator.normal(positive - 0.5))
+    a, b = _sigmoid_calibration(logit(probability), positive.astype(int))
+    assert calibrate(positive, probability) == pytest.approx((-a, -b), abs=1e-3)
+    for useless in (1 - probability, np.full(300, 0.7)):
+        assert calibrate(positive, useless)(probability) == pytest.approx(
+            positive.mean(), abs=0.005
+        )
+
+
+def best_hit(units, score):
+    """a and b are positive; c, d and e are not."""
+    pairs = [
+        ("a", "b", 90),
+        ("b", "a", 90),
+        ("x", "x", 999),
+        ("x", "y", 500),
+        ("x", "c", 60),
+        ("x", "a", 50),
+        ("y", "d", 40),
+        ("y", "b", 40),
+    ]
+    alignments = pd.DataFrame(pairs, columns=["query", "target", "bits"])
+    learner = BestHitLearner(Hits(alignments, pd.Series(list(units), list("abcdexyz"))))
+    (fit,) = learner.fit(Request(list("abcde"), np.arange(5) < 2, score, ["best_hit"], 0))
+    return list(fit.probabilities["best_hit"])
+
+
+def test_best_hit_copies_a_training_gene_and_learns_from_the_genes_that_have_none():
+    assert best_hit("12345678", list("xyz")) == [0, 1, 0.4 / 4]  # c, d and e have no hit
+    assert best_hit("11345678", ["z"]) == [0.4]  # nor have a and b, outside their component
+
+
+@pytest.mark.parametrize("width", [4, 150])
+def test_gaps_are_filled_from_the_training_genes_and_the_weights_restate_the_fit(width):
+    generator = np.random.default_rng(width)
+    matrix, positive = generator.exponential(size=(80, width)), np.arange(60) % 3 == 0
+    matrix[60:] += 2
+    matrix[generator.random(matrix.shape) < 0.2] = matrix[:60, 0] = np.nan
+    genes, names = [f"g{i}" for i in range(80)], [f"f{i}" for i in range(width)]
+    learner = LogisticLearner([Features(genes, matrix, names, has_gaps=True)], Logistic(c=[0.1]))
+    (fit,) = learner.fit(Request(genes[:60], positive, genes[60:], ["C=0.1"], None))
+    filled = (
+        SimpleImputer(strategy="median", keep_empty_features=True)
+        .fit(matrix[:60])
+        .transform(matrix)
+    )
+    expected = plain.liblinear(0.1, filled[:60], positive, filled[60:])
+    np.testing.assert_allclose(fit.probabilities["C=0.1"], expected, atol=1e-4)
+    stored = Linear.from_table(fit.linear.as_table())
+    np.testing.assert_allclose(stored.probabilities(matrix[60:]), fit.probabilities["C=0.1"])
+
+
+def test_a_stack_is_a_plain_fit_on_its_models_inner_logits_with_a_cross_fitted_threshold(project):
+    project.configure(
+        models={"both": {"kind": "stack", "models": ["kmer3", "length_gc"], "c": 0.1}}
+    )
+    project.compute(until="fold_predictions.both")
+
+    def logits(rows):
+        table = project.sql(f"FROM {rows} fold = 0 AND model IN ('kmer3', 'length_gc')")
+        wide = table.pivot(index="gene_id", columns="model", values="probability")
+        return logit(wide.to_numpy()), table.drop_duplicates("gene_id").sort_values("gene_id")
+
+    (inner, train), (outer, _) = (
+        logits("inner_predictions WHERE selected AND"),
+        logits("fold_predictions WHERE"),
+    )
+    positive, held = (train["label"] == "OG").to_numpy(), train["inner_fold"].to_numpy() == 1
+    found = "FROM {} WHERE model = 'both' AND fold = 0 ORDER BY gene_id"
+    expected = plain.liblinear(0.1, inner, positive, outer)
+    tested, crossed = (
+        project.sql(found.format(t)) for t in ("fold_predictions", "inner_predictions")
+    )
+    np.testing.assert_allclose(tested["probability"], expected, atol=1e-4)
+    expected = plain.liblinear(0.1, inner[~held], positive[~held], inner[held])
+    np.testing.assert_allclose(crossed["probability"][held], expected, atol=1e-4)
+    assert tested["threshold"][0] in {*crossed["probability"], 0, 0.5, 1}

@@ -1,0 +1,95 @@
+"""Outer-test labels move nothing, in any arm or kind of model."""
+
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+
+from cgassets import api, tables
+from cgassets.progress import silent
+from cgassets.steps.folds import fold_predictions
+from cgassets.steps.job import Job
+from cgassets.steps.runner import run_task
+from cgassets.store import parquet
+from cgassets.store.planner import Plan
+from cgassets.study import Arm, Fold
+
+# Each setting, each subset and both repeats.
+ARMS = [Arm("stratified", "all", 1), Arm("grouped", "paired"), Arm("domain", "consensus", 1), Arm("band", "budget")]  # fmt: skip
+MAY_MOVE = ["label", "test_positives", "test_negatives", "balanced_accuracy"]
+
+
+def flipping(read, genes):
+    def read_flipped(*arguments):
+        table = read(*arguments)
+        if "label" not in table:
+            return table
+        other = table["label"].map({"OG": "TSG", "TSG": "OG"})
+        return table.assign(label=table["label"].mask(table["gene_id"].isin(genes), other))
+
+    return read_flipped
+
+
+def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(project, monkeypatch):
+    project.with_everything()
+    project.write(
+        "bands.csv",
+        "symbol,band\n" + "".join(f"{g.symbol},{g.number // 3}\n" for g in project.genes),
+    )
+    project.write(
+        "second.csv",
+        "symbol,label\n" + "".join(f"{g.symbol},{g.label}\n" for g in project.genes[3:]),
+    )
+    arms = {
+        "settings": ["stratified", "grouped", "domain"],
+        "subsets": ["paired", "consensus", "budget"],
+        "repeats": 2,
+    }
+    project.configure(
+        splits=project.settings["splits"] | arms,
+        groups={"band": "bands.csv"},
+        labels=[{"path": "labels.tsv"}, {"path": "second.csv"}],
+    ).compute(until="splits")
+    trees = api.Estimator(ExtraTreesClassifier(3), on="frozen", grid={"max_depth": [1, 3]})
+    study = project.home.register(project.path, {"trees": api._describe("trees", trees)})
+    folds, compared = [Fold(arm, 1) for arm in ARMS], set()
+    for name, step in Plan(project.home, study).steps.items():
+        if step.kind in ("checkpoints", "tokens", "embeddings", "features"):
+            run_task(project.home, study, name, None, silent)
+        for fold in set(folds) & set(step.folds if step.kind == "fold_predictions" else ()):
+            task = run_task(project.home, study, name, fold, silent)
+            stored = {
+                t: parquet.read([project.home.tables / task.artifact(t).file]) for t in step.writes
+            }
+            task.fingerprint = "again"  # so that no fit is taken from the first attempt
+            with monkeypatch.context() as patch:
+                for reader in ("read", "splits"):
+                    flipped = flipping(
+                        getattr(Job, reader), stored[tables.FOLD_PREDICTIONS]["gene_id"]
+                    )
+                    patch.setattr(Job, reader, flipped)
+                again = fold_predictions(Job(project.home, Plan(project.home, study), task, silent))
+
+            assert (
+                again[tables.FOLD_PREDICTIONS]["label"].to_numpy()
+                != stored[tables.FOLD_PREDICTIONS]["label"]
+            ).all()
+            for table in (tables.FOLD_PREDICTIONS, tables.INNER_PREDICTIONS, tables.FOLD_SCORES):
+                before, after = (
+                    rows.drop(columns=MAY_MOVE, errors="ignore")
+                    for rows in (stored[table], parquet.as_stored(table, again[table]))
+                )
+                pd.testing.assert_frame_equal(before, after, check_exact=True, obj=task.id)
+            compared.add((study.all_models[step.model].kind, fold.arm))
+
+    kinds = {
+        "prior",
+        "length_gc",
+        "kmer",
+        "best_hit",
+        "features",
+        "frozen",
+        "finetuned",
+        "stack",
+        "estimator",
+    }
+    beyond_budget = {(kind, ARMS[-1]) for kind in ("best_hit", "features", "stack")}
+    assert compared == {(kind, arm) for kind in kinds for arm in ARMS} - beyond_budget

@@ -1,0 +1,89 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from Bio.Seq import translate
+
+from cgassets import api
+from cgassets.errors import InputError
+from cgassets.studies.demo import make_genes
+from cgassets_tests import plain
+
+
+def test_a_final_model_is_a_plain_fit_on_the_whole_cohort_and_says_what_it_saw(project):
+    relative, (stranger,) = project.genes.pop(-2), make_genes(families=1, seed=1)
+    project.write_labels({gene.symbol: gene.label for gene in project.genes})
+    project.append("cds.fasta", f">NEW\n{stranger.cds}\n>=BAD\nATGA\n")
+
+    def predict(*arguments):
+        return project.cli("predict", project.path, "--model", "kmer3", *arguments)
+
+    assert "kmer3 is not evaluated yet. First: cgassets run mine" in predict("SYN1")[1]
+    project.compute()
+    names = ["syn1", relative.symbol, "NEW", "=BAD", "NOPE", "SYN1"]
+    rows = pd.read_csv(io.StringIO(predict(*names, "--csv")[0]))
+    assert list(rows["name"]) == [name.replace("=", "'=") for name in names]
+    assert list(rows["in_training"]) == ["gene", "homolog", "no", "unknown", "unknown", "gene"]
+    assert list(rows["not_scored"].dropna()) == [
+        "length 4 is not divisible by three",
+        "not in the FASTA file",
+    ]
+
+    train = project.sql(
+        "FROM final_inner_predictions JOIN cds USING (gene_id) WHERE model = 'kmer3'"
+    )
+    new = [project.genes[0].cds, relative.cds, stranger.cds]
+    known, asked = (
+        np.array([plain.features("kmer3", s) for s in some]) for some in (train["sequence"], new)
+    )
+    _, threshold, expected = plain.nested_fold(
+        known, (train["label"] == "OG").to_numpy(), train["inner_fold"].to_numpy(), asked
+    )
+    assert len(train) == len(project.genes)
+    np.testing.assert_allclose(rows["probability"][:3], expected, atol=1e-4)
+    assert list(rows["predicted"][:3] == "OG") == list(expected >= threshold)
+
+    project.write("new.fa", "".join(f">q{number}\n{cds}\n" for number, cds in enumerate(new)))
+    printed = predict("--fasta", project.folder / "new.fa")[0]
+    ((score,),) = project.values("SELECT balanced_accuracy FROM leaderboard WHERE model = 'kmer3'")
+    assert [line.split()[2:5:2] for line in printed.splitlines()[1:4]] == [
+        [f"{p:.3f}", seen] for p, seen in rows[["probability", "in_training"]][:3].to_numpy()
+    ]
+    assert f"balanced accuracy of {score:.1%}" in printed
+    assert printed.count("hypothesis") == 1
+
+    project.write("new.fa", f">p\n{translate(relative.cds)}\n")
+    assert (
+        "these are proteins, but kmer3 reads DNA"
+        in predict("--fasta", project.folder / "new.fa")[1]
+    )
+    assert list(
+        api.load("mine").predict("best_hit", fasta=project.folder / "new.fa")["predicted"]
+    ) == [relative.label]
+    assert "No gene could be scored" in predict("NOPE")[1]
+
+
+def test_every_kind_of_model_scores_a_gene_alike_by_asset_and_on_request(project):
+    project.with_everything().compute(until=None)
+    results = api.load("mine")
+    stored = pd.concat([results["set_aside_predictions"], results["external_predictions"]])
+    assert set(results["set_aside_predictions"]["model"]) == set(project.plan().study.all_models)
+    for model in ("prior", "kmer6", "best_hit", "frozen", "finetuned", "table", "stack"):
+        own = stored[stored["model"] == model]
+        asked = results.predict(model, own["symbol"])
+        columns = ["probability", "calibrated_probability"]
+        np.testing.assert_allclose(asked[columns], own[columns], atol=1e-5)
+    assert results.predict("frozen", "SYN2")["in_training"].item() == "gene"
+    assert results.sql("SELECT embedding_seconds > 0 FROM cost WHERE model = 'frozen'").iat[0, 0]
+    written = {
+        file.suffix
+        for folder in ("models", "tables")
+        for file in (project.home.root / folder).rglob("*.*")
+    }
+    assert written == {".safetensors", ".parquet"}
+
+    (project.home.final_weights("mine") / "finetuned.safetensors").write_bytes(b"damaged")
+    assert project.plan().pending_models == ["finetuned", "stack"]
+    with pytest.raises(InputError, match="finetuned is not evaluated yet"):
+        results.predict("finetuned", "SYN1")
