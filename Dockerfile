@@ -11,7 +11,7 @@ RUN apt-get update \
     && install -d -o cgassets /data
 
 WORKDIR /opt/cgassets
-COPY pyproject.toml requirements.lock README.md ./
+COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY cgassets cgassets
 RUN pip install --no-cache-dir --constraint requirements.lock .
 

@@ -1,4 +1,4 @@
-"""The baselines on the stand-in: fits, bootstrap and a cold run, beside plain scikit-learn."""
+"""The baselines on the stand-in: fits, bootstrap and cold runs, beside plain scikit-learn."""
 
 import os
 import resource
@@ -28,9 +28,9 @@ homology = {{edges = "{SHARED}/paper/homology_edges.tsv"}}
 """
 
 
-def cold_run():
+def cold_run(repeats=1):
     with tempfile.TemporaryDirectory() as home:
-        Path(home, "study.toml").write_text(STUDY)
+        Path(home, "study.toml").write_text(STUDY + f"splits = {{repeats = {repeats}}}")
         command = [sys.executable, "-m", "cgassets", "run", f"{home}/study.toml"]
         options = {"env": os.environ | {"CGASSETS_HOME": home}, "capture_output": True}
         seconds, _ = timed(lambda: subprocess.run(command, check=True, **options))
@@ -88,6 +88,8 @@ def main():
     print(f"bootstrap: {resampling:.2f} s, scikit-learn {loop:.1f} s, {loop / resampling:.0f}x")
     both = liblinear + loop
     print(f"cold run: {run:.1f} s and {peak:.2f} GB, the two {both:.1f} s, {both / run:.1f}x")
+    ten, _ = cold_run(repeats=10)
+    print(f"ten repeats: {ten:.1f} s, {ten / run:.1f} times one")
 
 
 if __name__ == "__main__":

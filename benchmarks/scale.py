@@ -23,6 +23,7 @@ labels = [{path = "labels.csv"}]
 reference = {kind = "fasta", cds = "cds.fasta"}
 homology = {edges = "edges.csv"}
 """
+PREDICT = ("predict", "random", "--model", "kmer6")
 
 
 def write_study(folder, count):
@@ -35,6 +36,11 @@ def write_study(folder, count):
             file.write(f">{gene}\nATG{''.join(generator.choice(CODONS, length // 3 - 2))}TAA\n")
     pairs = genes["gene_id"].to_numpy()[: count // 2].reshape(-1, 2)
     pd.DataFrame(pairs, columns=["gene_a", "gene_b"]).to_csv(folder / "edges.csv", index=False)
+    for asked in (1, 100):
+        records = (
+            f">new{n}\nATG{''.join(generator.choice(CODONS, 550))}TAA\n" for n in range(asked)
+        )
+        (folder / f"{asked}.fasta").write_text("".join(records))
     (folder / "study.toml").write_text(STUDY)
 
 
@@ -58,6 +64,9 @@ def main():
                 "status": ("status",),
                 "sql": ("sql", "FROM leaderboard"),
                 "verify": ("verify", "random"),
+                "predict 1": (*PREDICT, "--fasta", folder / "1.fasta"),
+                "predict 100": (*PREDICT, "--fasta", folder / "100.fasta"),
+                "help": ("--help",),
             }.items():
                 seconds, peak = timed(partial(command, folder / "home", *arguments))
                 print(f"{count} genes, {title}: {seconds:.2f} s, {peak:.2f} GB", flush=True)

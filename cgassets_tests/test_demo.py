@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from cgassets import tables
 from cgassets.files import json_sha256
 from cgassets.graph import CODE_VERSIONS
+from cgassets_tests.manual import examples
 
 GOLDEN = Path(__file__).with_name("golden.json")
 PRIMARY = "SELECT setting, estimate FROM summary WHERE model = '{}' AND metric = 'mean_fold_balanced_accuracy'"
@@ -26,7 +28,7 @@ def digest(table):
     }
 
 
-def test_the_demo_shows_its_models_inflated_when_stratified(project):
+def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(project, monkeypatch):
     printed, error = project.cli("run", "demo")
     assert error is None
     assert "SYNTHETIC" in printed
@@ -43,10 +45,25 @@ def test_the_demo_shows_its_models_inflated_when_stratified(project):
     assert [(project.home.root / file).is_file() for file in fits["checkpoint"].dropna()] == [
         True
     ] * 10
+    assert len(project.sql("FROM set_aside_predictions")) == 3 * 7
+
+    monkeypatch.chdir(project.folder)
+    project.write("new.fasta", f">new\n{project.genes[0].cds}\n")
+    lines = [shlex.split(line, comments=True) for line in "".join(examples("sh")).splitlines()]
+    # The others need data that may not be here, or serve the UI, which has its own test.
+    commands = [
+        line[1:]
+        for line in lines
+        if line[0] == "cgassets" and not {"paper", "proteins694.toml", "ui"} & set(line)
+    ]
+    assert {command[0] for command in commands} >= {"sql", "predict", "status", "verify", "clean"}
+    for command in commands:
+        printed, error = project.cli(*command)
+        assert printed and error is None and "Not scored" not in printed, command
 
 
 def test_a_step_whose_output_changes_has_a_new_code_version(project):
-    """After raising the version in graph.py, delete golden.json and run this to write it anew."""
+    """After raising the version in graph/step.py, delete golden.json and run this to write it anew."""
     project.with_everything().configure(
         compare_with_paper=True, splits=project.settings["splits"] | {"subsets": ["budget"]}
     ).compute(until=None)

@@ -1,11 +1,14 @@
 import re
-from pathlib import Path
+import subprocess
+import sys
+import tomllib
+import zipfile
 
 import pytest
 
+from cgassets.study import Study, load_study
+from cgassets_tests.manual import DOCS, ROOT, examples
 from docs.generate import PAGES
-
-DOCS = Path(__file__).parents[1] / "docs"
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -14,10 +17,52 @@ def test_the_generated_pages_are_current(name):
 
 
 def test_the_manuals_queries_answer(project):
-    project.append("labels.tsv", "ABSENT\tOG\n")
-    project.configure(compare_with_paper=True).compute()
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
-    assert queries
-    for query in queries:
+    project.with_everything().configure(compare_with_paper=True, models={})
+    project.configure(splits=project.settings["splits"] | {"subsets": ["paired"]})
+    project.compute(until="set_aside_predictions.kmer6")
+    for query in examples("sql"):
         assert not project.sql(query).empty, query
+
+
+def test_the_manuals_python_runs(project, monkeypatch, capsys):
+    project.path = project.folder / "mine.toml"
+    project.configure().compute()
+    monkeypatch.chdir(project.folder)
+    for program in examples("python"):
+        exec(program, {})
+    assert "undecided" in capsys.readouterr().out
+    assert project.values("SELECT count(*) FROM leaderboard WHERE model = 'forest'") == [[1]]
+
+
+def test_the_manuals_study_files_are_valid():
+    least = {"name": "mine", "labels": [{"path": "labels.tsv"}], "reference": {"kind": "ensembl"}}
+    for text in examples("toml"):
+        assert Study.model_validate(least | tomllib.loads(text)).name == "mine"
+    assert list(load_study(DOCS / "proteins694.toml").models) == ["esm2_8m", "esm2_35m", "stack"]
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+        for file, section in re.findall(
+            r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text(encoding="utf-8")
+        ):
+            assert (page.parent / file).exists(), (page, file)
+            if section:
+                assert (
+                    f"# {section.replace('-', ' ')}\n"
+                    in (page.parent / file).read_text(encoding="utf-8").lower()
+                )
+
+
+def test_a_wheel_holds_every_file_of_the_package_and_the_licence(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    files = [
+        f for f in (ROOT / "cgassets").rglob("*") if f.is_file() and "__pycache__" not in f.parts
+    ]
+    assert {file.relative_to(ROOT).as_posix() for file in files} <= packed
+    assert any(name.endswith("/LICENSE") for name in packed)

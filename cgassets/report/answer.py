@@ -27,7 +27,7 @@ def answer(evidence: Evidence) -> Answer:
     others = [s for s in study.settings if s not in (study.main_setting, "stratified")]
     context = [
         *_certainty(evidence, duels),
-        *(f"In the {s} setting: {_headline(evidence, s, opening=False)}" for s in others),
+        *(_headline(evidence, s) for s in others),
         *_chance(evidence),
         *_leakage(evidence),
     ]
@@ -53,14 +53,14 @@ def _duels(evidence: Evidence, setting: str) -> dict[str, pd.Series | None]:
     return duels
 
 
-def _headline(evidence: Evidence, setting: str, *, opening: bool = True) -> str:
+def _headline(evidence: Evidence, setting: str) -> str:
     duels, when = _duels(evidence, setting), kept_apart(setting)
     verdicts = {name: duel["verdict"] for name, duel in duels.items() if duel is not None}
     if not duels:
         scores = evidence.scores_in(setting)
         best = scores.loc[scores["mean"].idxmax()]
-        start = "Only baselines were evaluated. The" if opening else "the"
-        return f"{start} highest score, {when}, is {percent(best['mean'])}%, by {best['model']}."
+        score = f"{best['model']} scores highest, {percent(best['mean'])}%"
+        return f"Only baselines were evaluated: {score}, {when}."
     if winners := [name for name, verdict in verdicts.items() if verdict == "better"]:
         start, claim = "Yes", f"{listed(winners)} beat{'s' * (len(winners) == 1)} the best baseline"
     elif len(verdicts) == len(duels) and set(verdicts.values()) <= {"worse", "equivalent"}:
@@ -71,7 +71,7 @@ def _headline(evidence: Evidence, setting: str, *, opening: bool = True) -> str:
         )
     else:
         start, claim = "Undecided", "no model is shown to beat the best baseline"
-    return f"{start}: " * opening + f"{claim}, {when}."
+    return f"{start}: {claim}, {when}."
 
 
 def _duel_in_words(evidence: Evidence, name: str, duel: pd.Series | None) -> str:

@@ -28,7 +28,7 @@ from cgassets.store.planner import Plan, Task
 from cgassets.study import Study
 from cgassets.study.fields import MOST_GENES
 
-SCORES = ["probability", "calibrated_probability", "predicted"]
+SCORES = ["probability", "calibrated_probability", "threshold", "predicted"]
 
 
 class Answer(NamedTuple):

@@ -38,6 +38,7 @@ def score(job: Job, new: Newcomers) -> pd.DataFrame:
     return genes.assign(
         probability=probability,
         calibrated_probability=Calibration(*final[list(Calibration._fields)])(probability),
+        threshold=final["threshold"],
         predicted=np.where(probability >= final["threshold"], positive, negative),
     )
 

@@ -61,17 +61,18 @@ def make_genes(families: int = 60, signal: float = 0.3, seed: int = 42) -> list[
 
 def write_demo(folder: Path) -> None:
     genes = make_genes()
-    _write_labels(folder, genes)
-    write_genome(folder, genes)
+    others = make_genes(families=len(SET_ASIDE), seed=43)[: len(SET_ASIDE)]
+    extra = [gene._replace(number=len(genes) + gene.number) for gene in others]
+    _write_labels(folder, genes, extra)
+    write_genome(folder, genes + extra)
     write_random_encoder(folder / "random_encoder")
 
 
-def _write_labels(folder: Path, genes: list[Gene]) -> None:
-    """In the layouts of COSMIC and OncoKB, with three more genes for the audit to set aside."""
+def _write_labels(folder: Path, genes: list[Gene], extra: list[Gene]) -> None:
+    """In the layouts of COSMIC and OncoKB. The audit is to set the `extra` genes aside."""
     calls = [
         ("oncogene", "Yes", "No") if gene.label == "OG" else ("TSG", "No", "Yes") for gene in genes
     ]
-    extra = [Gene(len(genes) + number, "", "") for number in range(1, len(SET_ASIDE) + 1)]
     census = ["Gene Symbol,Entrez GeneId,Role in Cancer,Synonyms"]
     listed = ["Hugo Symbol\tEntrez Gene ID\tIs Oncogene\tIs Tumor Suppressor Gene"]
     for gene, (role, oncogene, suppressor) in zip(genes + extra, [*calls, *SET_ASIDE], strict=True):

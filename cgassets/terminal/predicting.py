@@ -26,6 +26,10 @@ def predict_and_show(
         print(f"Not scored: {gene}: {reason}.", file=aside)
     if rows["probability"].isna().all():
         raise InputError("No gene could be scored.")
+    print(
+        f"{study.positive} is predicted from a probability of {rows['threshold'].max():.3f} up.",
+        file=aside,
+    )
     if study.synthetic:
         print("SYNTHETIC: made-up data or random-weight encoders.", file=aside)
     print(
