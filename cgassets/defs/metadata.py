@@ -73,9 +73,8 @@ def _results(study: Study, summary: pd.DataFrame) -> dict[str, Any]:
     scores = summary.query(f"metric == '{PRIMARY}' and subset == 'all' and repeat == 0")
     rows = scores[["model", "setting", "estimate", "low", "high"]].round(4).to_dict("records")
     main = scores[scores["setting"] == study.main_setting].rename(columns={"estimate": "mean"})
-    figure = figures.scores(
-        main, study.own_models, study.main_setting, [*main["low"], *main["high"]]
-    )
+    frame = figures.Frame(study.main_setting, [*main["low"], *main["high"]])
+    figure = figures.scores(main, study.own_models, frame)
     picture = base64.b64encode(figures.rendered(figure, "png", synthetic=study.synthetic)).decode()
     return {
         "balanced accuracy": dg.MetadataValue.table([dg.TableRecord(row) for row in rows]),

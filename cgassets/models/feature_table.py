@@ -1,6 +1,5 @@
 """Read the user's own table of numbers per gene."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,7 +23,7 @@ MOST_COLUMNS = 20_000
 # Never features unless named: they identify or place a gene, or give its class away.
 NOT_FEATURES = {*GENE_HEADINGS, "", "unnamed0", "id", "label", "chromosome", "chrom", "chr"}
 LAYOUT = Layout(GENE_COLUMNS, [list(GENE_COLUMNS)], reads_every_column=True)
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
 
 
 def read_features(
@@ -78,7 +77,7 @@ def _from_parquet(path: Path) -> pd.DataFrame:
 
 def _numbers(path: Path, table: pd.DataFrame, *, text_allowed: bool) -> pd.DataFrame:
     """A column of text alone is no feature. One that mixes text with numbers is a mistake."""
-    found, with_commas = {}, {}
+    found, written = {}, {}
     for name, cells in table.items():
         if not pd.api.types.is_numeric_dtype(cells):
             text = cells.astype(str).fillna("").str.strip()
@@ -91,18 +90,25 @@ def _numbers(path: Path, table: pd.DataFrame, *, text_allowed: bool) -> pd.DataF
                     f'{path}, {wrong.index[0]}: {name} is "{wrong.iloc[0]}", not a number. Fix the '
                     "cell, or list the features under `columns`."
                 )
-            with_commas[name] = text[text.str.contains(",", regex=False)]
+            written[name] = text
         found[name] = cells.astype(float).where(lambda values: values.abs() != np.inf)
-    commas = [
-        (name, place, cell) for name, cells in with_commas.items() for place, cell in cells.items()
-    ]
-    if commas and all(THOUSANDS.fullmatch(cell) for *_, cell in commas):
-        name, place, cell = commas[0]
-        raise InputError(
-            f'{path}, {place}: {name} is "{cell}", whose comma may mark decimals or thousands. '
-            "Save the numbers with a decimal point and no thousands separator."
-        )
+    if written:
+        _refuse_thousands(path, pd.concat(written))
     return pd.DataFrame(found, index=table.index)
+
+
+def _refuse_thousands(path: Path, cells: pd.Series) -> None:
+    """A comma is taken to mark decimals only if some comma must, and no cell has a point."""
+    if (commas := cells[cells.str.contains(",", regex=False)]).empty:
+        return
+    doubtful = commas[commas.str.fullmatch(THOUSANDS)]
+    if len(doubtful) < len(commas):
+        doubtful = cells[cells.str.contains(".", regex=False)]
+    for (name, place), cell in doubtful.items():
+        raise InputError(
+            f'{path}, {place}: {name} is "{cell}", which may have decimals or thousands. Save '
+            "the numbers with a decimal point and no thousands separator."
+        )
 
 
 def _parse(text: pd.Series) -> pd.Series:

@@ -27,9 +27,9 @@ def answer(evidence: Evidence) -> Answer:
     others = [s for s in study.settings if s not in (study.main_setting, "stratified")]
     context = [
         *_certainty(evidence, duels),
-        *(_headline(evidence, s) for s in others),
         *_chance(evidence),
         *_leakage(evidence),
+        *(f"For the setting {s}, the answer is “{_headline(evidence, s)}”" for s in others),
     ]
     if pending := [name for name in study.own_models if name not in evidence.models]:
         context.append(f"Not yet evaluated, and so no part of this answer: {listed(pending)}.")
@@ -117,18 +117,23 @@ def _chance(evidence: Evidence) -> Iterator[str]:
 
 
 def _leakage(evidence: Evidence) -> Iterator[str]:
-    setting, scores = evidence.study.main_setting, evidence.first_repeat("leakage_scores")
+    scores, study = evidence.query("FROM leakage_scores"), evidence.study
+    if scores.empty:
+        yield "Homologs were given, not aligned, so other relatives across folds were not sought."
+        return
     own = scores.query(
-        f"setting == '{setting}' and model == '{evidence.leader}' and metric == 'balanced_accuracy'"
-    ).set_index("has_hit")
-    if own.empty:
-        yield "The groups were given, not aligned, so relatives across folds were not looked for."
-    elif True not in own.index:
+        f"setting == '{study.main_setting}' and subset == 'all' and model == '{evidence.leader}' "
+        "and metric == 'balanced_accuracy'"
+    )
+    related, total = (
+        rows["genes"].sum() / study.splits.repeats for rows in (own[own["has_hit"]], own)
+    )
+    if not related:
         yield "No test gene aligns with one of its training genes."
-    else:
-        related, total = own["genes"][True], own["genes"].sum()
-        text = f"{related:,} of {total:,} test genes still align with one of their training genes"
-        if len(own) == 2 and own["estimate"].notna().all():
-            on_those, on_rest = (percent(own["estimate"][has_hit]) for has_hit in (True, False))
-            text += f"; {evidence.leader} scores {on_those}% on those, and {on_rest}% on the rest"
-        yield f"{text}."
+        return
+    text = f"Of {total:,.0f} test genes, {'on average ' * (study.splits.repeats > 1)}"
+    text += f"{related:,.0f} still align with one of their training genes"
+    if own["has_hit"].nunique() == 2 and own["estimate"].notna().all():
+        on_rest, on_those = own.groupby("has_hit")["estimate"].mean().map(percent)
+        text += f"; {evidence.leader} scores {on_those}% on those, and {on_rest}% on the rest"
+    yield f"{text}."

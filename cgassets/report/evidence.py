@@ -64,7 +64,7 @@ def points(value: float) -> str:
 def interval(
     estimate: float, low: float, high: float, write: Callable[[float], str] = percent
 ) -> str:
-    return "" if pd.isna(estimate) else f"{write(estimate)} [{write(low)}, {write(high)}]"
+    return "" if pd.isna(estimate) else f"{write(estimate)} [{write(low)},\xa0{write(high)}]"
 
 
 def listed(names: Iterable[str]) -> str:

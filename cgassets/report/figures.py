@@ -6,7 +6,7 @@ Each is one narrow panel, which a page can set beside others or stack on a phone
 import io
 from collections.abc import Collection, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -34,6 +34,12 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "cgassets",
 }
 styled = mpl.rc_context(STYLE)
+
+
+class Frame(NamedTuple):
+    title: str
+    span: Sequence[float]  # fractions that the axis must cover
+    abreast: int = 2  # panels in a row of the page
 
 
 @styled
@@ -81,9 +87,9 @@ def nested_folds(outer: int, inner: int) -> Figure:
 
 
 @styled
-def scores(rows: pd.DataFrame, own: Collection[str], title: str, span: Sequence[float]) -> Figure:
+def scores(rows: pd.DataFrame, own: Collection[str], frame: Frame) -> Figure:
     """`rows` has model, mean, low and high."""
-    figure, panel = _rows(list(rows["model"]), title, "Balanced accuracy (%)", 50, span)
+    figure, panel = _rows(list(rows["model"]), "Balanced accuracy (%)", 50, frame)
     for place, row in enumerate(rows.to_dict("records")):
         colour, marker = (BLUE, "D") if row["model"] in own else (INK, "o")
         panel.plot([100 * row["low"], 100 * row["high"]], [place] * 2, color=colour, lw=1.4)
@@ -93,9 +99,9 @@ def scores(rows: pd.DataFrame, own: Collection[str], title: str, span: Sequence[
 
 
 @styled
-def differences(rows: pd.DataFrame, title: str, span: Sequence[float]) -> Figure:
+def differences(rows: pd.DataFrame, frame: Frame) -> Figure:
     """`rows` has a verdict's columns, and the conditional narrow_low and narrow_high."""
-    figure, panel = _rows(list(rows["model_b"]), title, "Difference (points)", 0, span)
+    figure, panel = _rows(list(rows["model_b"]), "Difference (points)", 0, frame)
     places = range(len(rows))
     panel.hlines(places, 100 * rows["low"], 100 * rows["high"], INK, lw=1)
     panel.hlines(places, 100 * rows["narrow_low"], 100 * rows["narrow_high"], BLUE, lw=4)
@@ -151,12 +157,11 @@ def _canvas(height: float) -> tuple[Figure, Axes]:
     return figure, panel
 
 
-def _rows(
-    names: list[str], title: str, label: str, mark: float, span: Sequence[float]
-) -> tuple[Figure, Axes]:
-    """A line per name. `span` has fractions that the axis must cover."""
+def _rows(names: list[str], label: str, mark: float, frame: Frame) -> tuple[Figure, Axes]:
+    """A line per name, and a dashed one at `mark`."""
     margin, height = 0.2 + LETTER * max(map(len, names)), 0.8 + ROW * len(names)
-    width = max(WIDTH, margin + 2.4)
+    title, span, abreast = frame
+    width = max(2 * WIDTH / abreast, margin + 1.7)
     figure = Figure((width, height))
     panel = figure.add_axes(
         (margin / width, 0.47 / height, 0.97 - margin / width, 1 - 0.8 / height)
@@ -167,7 +172,7 @@ def _rows(
         title=title, xlabel=label, xlim=(low - pad, high + pad), ylim=(len(names) - 0.4, -0.6)
     )
     panel.set_yticks(range(len(names)), names)
-    panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    panel.xaxis.set_major_locator(MaxNLocator(8 - abreast, steps=[1, 2, 5, 10]))
     panel.tick_params(axis="y", length=0)
     panel.spines["left"].set_visible(False)
     panel.grid(axis="y", color=PALE, lw=0.6)

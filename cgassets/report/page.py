@@ -13,7 +13,7 @@ from cgassets.report import tabulate
 from cgassets.report.answer import answer
 from cgassets.report.evidence import Evidence, kept_apart, listed
 from cgassets.report.figures import rendered
-from cgassets.report.plates import plates
+from cgassets.report.plates import abreast, plates
 from cgassets.study import Study
 
 
@@ -39,6 +39,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame]) -> Report:
             evidence=evidence,
             answer=words,
             plates=drawn,
+            abreast=abreast(study),
             pictures={file: base64.b64encode(picture).decode() for file, picture in svg.items()},
             tables={name: table(evidence) for name, table in tabulate.TABLES.items()},
             genes=genes.round(3).astype(object).where(genes.notna(), None).to_numpy().tolist(),

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from cgassets.report import figures
 from cgassets.report.evidence import Evidence
 from cgassets.statistics.metrics import PRIMARY
+from cgassets.study import Study
 
 
 class Panel(NamedTuple):
@@ -19,6 +20,15 @@ class Panel(NamedTuple):
 def plates(evidence: Evidence) -> dict[str, list[Panel]]:
     drawn = (cohort, scores, differences, curves)
     return {plate.__name__: list(plate(evidence)) for plate in drawn}
+
+
+def abreast(study: Study) -> int:
+    """How many settings' panels share a row."""
+    return 2 if len(study.settings) % 3 else 3
+
+
+def _frame(evidence: Evidence, setting: object, span: list[float]) -> figures.Frame:
+    return figures.Frame(str(setting), span, abreast(evidence.study))
 
 
 def cohort(evidence: Evidence) -> Iterator[Panel]:
@@ -47,7 +57,7 @@ def scores(evidence: Evidence) -> Iterator[Panel]:
     everyone = evidence.scores[evidence.scores["subset"] == "all"]
     span = [everyone["low"].min(), everyone["high"].max()]
     for setting, rows in everyone.groupby("setting", sort=False):
-        figure = figures.scores(rows, evidence.study.own_models, str(setting), span)
+        figure = figures.scores(rows, evidence.study.own_models, _frame(evidence, setting, span))
         yield Panel(f"scores_{setting}", f"Balanced accuracies, {setting}", figure)
 
 
@@ -61,11 +71,13 @@ def differences(evidence: Evidence) -> Iterator[Panel]:
         FROM verdicts AS v JOIN ordered AS c USING (model_a, model_b, setting, subset)
         WHERE model_a = '{evidence.leader}' AND subset = 'all' AND metric = '{PRIMARY}' GROUP BY ALL
     """)
-    span = [*rows["low"], *rows["high"], *rows["narrow_low"], *rows["narrow_high"]]
     for setting, own in evidence.in_order(rows).groupby("setting", sort=False):
+        span = list(own[["low", "high", "narrow_low", "narrow_high"]].to_numpy().flat)
         description = f"{evidence.leader} minus each other model, {setting}"
         yield Panel(
-            f"differences_{setting}", description, figures.differences(own, str(setting), span)
+            f"differences_{setting}",
+            description,
+            figures.differences(own, _frame(evidence, setting, span)),
         )
 
 

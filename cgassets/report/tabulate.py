@@ -48,7 +48,7 @@ def _decimals(values: pd.Series, places: int = 3) -> list[str]:
 
 
 def _scores(rows: pd.DataFrame, index: list[str]) -> pd.DataFrame:
-    spreads = ("" if pd.isna(sd) else f" ± {percent(sd)}" for sd in rows["sd"])
+    spreads = ("" if pd.isna(sd) else f"\xa0±\xa0{percent(sd)}" for sd in rows["sd"])
     cells = [
         c.replace(" ", f"{s} ", 1) for c, s in zip(_intervals(rows, "mean"), spreads, strict=True)
     ]
@@ -117,7 +117,7 @@ def chance(evidence: Evidence) -> pd.DataFrame:
         shuffled=rows["null_mean"].map(percent),
         p_value=_decimals(rows["p_value"]),
         adjusted=_decimals(rows["p_adjusted"]),
-        above_chance=rows["above_chance"].map({True: "yes", False: "not shown"}),
+        above_chance=rows["above_chance"].map({True: "yes", False: "not\xa0shown"}),
     )
 
 
@@ -149,7 +149,7 @@ def external(evidence: Evidence) -> pd.DataFrame:
 
 def _by_part(rows: pd.DataFrame, index: list[str]) -> pd.DataFrame:
     scored = zip(_intervals(rows, "estimate"), rows["genes"], strict=True)
-    return _wide(rows, index, "part", [f"{s or 'one class'}, n = {n:,}" for s, n in scored])
+    return _wide(rows, index, "part", [f"{s or 'one class'}, n\xa0=\xa0{n:,}" for s, n in scored])
 
 
 @_table

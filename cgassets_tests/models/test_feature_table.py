@@ -42,7 +42,12 @@ def test_parquet_lists_become_columns(tmp_path):
     ("text", "columns", "message"),
     [
         ("gene,x\nA,1\nB,high\n", None, 'line 3: x is "high", not a number'),
-        ("gene;x\nA;1,234\nB;5\n", None, 'line 2: x is "1,234", whose comma may mark'),
+        (
+            "gene;x\nA;1,234\nB;5\n",
+            None,
+            'line 2: x is "1,234", which may have decimals or thousands',
+        ),
+        ("gene;x\nA;0,5\nB;1.200\n", None, 'line 3: x is "1.200", which may have'),
         ("gene,x\nA,1\nA,2\n", None, "line 3: ensembl:ENSG1 is already on line 2"),
         ("gene,x,x\nA,1,2\n", None, 'line 1: two columns are headed "x"'),
         ("gene,x\nA,text\n", None, "no column holds numbers"),
