@@ -3,7 +3,7 @@
     python -m benchmarks.error_rates [STUDIES]
 
 A study has 400 genes in families that share a label and most of their features, under grouped
-folds. Its two models are the product's logistic model, on 10 and on 60 features of their own.
+folds. Its seven models, a to g, are the product's logistic model, each on features of its own.
 """
 
 import sys
@@ -14,6 +14,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from cgassets.models.features import Features
+from cgassets.models.learner import Fit, Learner
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.splits import draw_splits
@@ -28,12 +29,28 @@ from cgassets.study.protocol import Bootstrap, Logistic, Splits
 SIZES = np.repeat([1, 2, 4, 10], [160, 40, 20, 8])
 SHUFFLES, REPEATS, ALPHA = 99, 5, Verdicts().alpha
 # By model: its number of features, and how many standard deviations part the classes on the first.
-SCENARIOS = {
-    "no signal": {"a": (10, 0), "b": (60, 0)},
-    "equal signal": {"a": (10, 1), "b": (10, 1)},
-    "weak signal in a": {"a": (10, 0.6), "b": (60, 0)},
-    "strong signal in a": {"a": (10, 1), "b": (60, 0)},
+NOISE = {
+    model: (width, 0) for model, width in zip("abcdefg", (10, 60, 2, 5, 20, 30, 40), strict=True)
 }
+SCENARIOS = {
+    "no signal": NOISE,
+    "equal signal": dict.fromkeys(NOISE, (10, 1)),
+    "equal and unstable": dict.fromkeys(NOISE, (10, 2.5)),
+    "weak signal in a": NOISE | {"a": (10, 0.6)},
+    "strong signal in a": NOISE | {"a": (10, 1.2)},
+}
+
+
+class Unstable(Learner):
+    """Half of its refits collapse to a constant, as a fine-tuning run can."""
+
+    def __init__(self, learner, generator):
+        self.candidates, self._learner, self._generator = learner.candidates, learner, generator
+
+    def fit(self, request):
+        if request.inner_fold is None and self._generator.random() < 0.5:
+            return [Fit({request.candidates[0]: np.zeros(len(request.score))})]
+        return self._learner.fit(request)
 
 
 def make_study(scenario, seed):
@@ -47,6 +64,8 @@ def make_study(scenario, seed):
         matrix = 0.8 * shared + 0.6 * generator.normal(size=shared.shape)
         matrix[:, 0] += shift * positive
         learners[model] = LogisticLearner([Features(names, matrix)], Logistic(), remember=True)
+        if scenario == "equal and unstable":
+            learners[model] = Unstable(learners[model], generator)
     genes["component"], plan = family.astype(str), Splits(seed=seed)
     arms = [Arm("grouped", repeat=repeat) for repeat in range(REPEATS)]
     return learners, pd.concat(draw_splits(genes, arm, plan) for arm in arms)
@@ -80,30 +99,36 @@ def one_study(scenario, seed):
     learners, splits = make_study(scenario, seed)
     predictions = pd.concat(predict(learners, splits))
     first, arm = predictions.query("repeat == 0"), splits.query("repeat == 0")
-    summary, pairs = summarize(first, arm, "OG", Bootstrap(draws=1000))
+    summary, pairs = summarize(first, arm, "OG", Bootstrap(draws=500))
     a = summary.query(f"model == 'a' and metric == '{PRIMARY}'").iloc[0]
-    pair = pairs.query(f"metric == '{PRIMARY}'").iloc[0]
+    pair = pairs.query(f"metric == '{PRIMARY}' and model_a == 'a' and model_b == 'b'").iloc[0]
     found = {
         "score of a": a["estimate"],
         "a minus b": pair["estimate"],
         "interval covers 0.5": a["low"] <= 0.5 <= a["high"],
         "paired interval covers 0": pair["low"] <= 0 <= pair["high"],
     }
-    if scenario != "equal signal":
+    if not scenario.startswith("equal"):
         found["above chance"] = is_above_chance(learners["a"], arm, a["estimate"], seed)
     for repeats, rows in ((1, first), (REPEATS, predictions)):
-        for count in (1, 21):  # as in a study of seven models
-            verdicts = judge_pairs(rows, splits, pairs, Verdicts(alpha=ALPHA / count))
-            found[f"better, {repeats} repeats, {count} pairs"] = "better" in set(
-                verdicts["verdict"]
-            )
+        alone = judge_pairs(
+            rows.query("model in ('a', 'b')"), splits, pair.to_frame().T, Verdicts()
+        )
+        among = judge_pairs(rows, splits, pairs, Verdicts()).set_index(["model_a", "model_b"])[
+            "verdict"
+        ]
+        found[f"{repeats} repeats, a and b alone: either better"] = "better" in set(
+            alone["verdict"]
+        )
+        found[f"{repeats} repeats, 21 pairs: any better"] = "better" in set(among)
+        found[f"{repeats} repeats, 21 pairs: a better than b"] = among["a", "b"] == "better"
     return found
 
 
 def main():
-    studies = int(sys.argv[1]) if sys.argv[1:] else 480
+    studies = int(sys.argv[1]) if sys.argv[1:] else 400
     for scenario in SCENARIOS:
-        count = studies if "in a" not in scenario else studies // 3
+        count = studies if scenario == "no signal" else studies // 2
         found = Parallel(-1)(delayed(one_study)(scenario, seed) for seed in range(count))
         print(f"{scenario}, {count} synthetic studies; percent ± standard error")
         for name, values in pd.DataFrame(found).astype(float).items():

@@ -54,7 +54,8 @@ def predict(
         list[str] | None, typer.Argument(help="Symbols, Entrez or Ensembl ids.")
     ] = None,
     fasta: Annotated[
-        Path | None, typer.Option(help="Coding sequences or proteins to score.")
+        Path | None,
+        typer.Option(help="Coding sequences or proteins; for a promoter model, promoters."),
     ] = None,
     csv: Annotated[bool, typer.Option("--csv", help="Write every column as CSV.")] = False,
 ) -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+SECONDS_BETWEEN_LINES = 30
 Progress = Callable[[float], None]
 
 
@@ -17,10 +18,10 @@ def share_of(progress: Progress, start: float, size: float) -> Progress:
 
 
 class Ticker:
-    """Progress as a line of text, with the time remaining, at most once per `interval` seconds."""
+    """Progress as a line of text, with the time remaining, now and then."""
 
-    def __init__(self, name: str, write: Callable[[str], None], interval: float = 30) -> None:
-        self._name, self._write, self._interval = name, write, interval
+    def __init__(self, name: str, write: Callable[[str], None]) -> None:
+        self._name, self._write = name, write
         self._first: tuple[float, float] | None = None
         self._written = time.monotonic()
 
@@ -28,7 +29,7 @@ class Ticker:
         now = time.monotonic()
         self._first = self._first or (now, fraction)
         began, resumed_at = self._first
-        if now - self._written >= self._interval and resumed_at < fraction < 1:
+        if now - self._written >= SECONDS_BETWEEN_LINES and resumed_at < fraction < 1:
             left = timedelta(
                 seconds=round((now - began) * (1 - fraction) / (fraction - resumed_at))
             )

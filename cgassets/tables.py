@@ -249,7 +249,7 @@ ALIGNMENTS = _table(
 )
 HOMOLOGY_EDGES = _table(
     "homology_edges",
-    "One row per setting and undirected edge. One's own groups link each gene to their first.",
+    "One row per setting and undirected edge. One's own groups link each gene to the next.",
     "setting gene_a gene_b",
     text("setting", "The setting that keeps these genes together."),
     text("gene_a", "The smaller gene_id."),

@@ -10,7 +10,6 @@ import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.files import json_sha256, text_sha256
-from cgassets.graph.evaluation import OF_A_FOLD
 from cgassets.homology.edges import components_of
 from cgassets.models.calibration import calibrate
 from cgassets.models.decision import balanced_accuracy, rules_of
@@ -51,44 +50,57 @@ def _disjointness(study: Study, stored: Evidence) -> Problems:
         yield invariants.one_prediction_per_gene(rows, tested)
 
 
-def _model_folds(study: Study, stored: Evidence) -> Iterator[tuple[str, Fold, Evidence]]:
-    key = ["model", *invariants.FOLD]
-    places = {table: stored[table].groupby(key).indices for table in OF_A_FOLD}
-    folds = stored[tables.SPLITS].groupby(invariants.FOLD).indices
+def _model_folds(
+    study: Study, stored: Evidence, *wanted: Table
+) -> Iterator[tuple[str, Fold, Evidence]]:
+    """Each model's rows of each fold. Those of `splits` are of the genes that it reads."""
     for model, predictions in stored[tables.FOLD_PREDICTIONS].groupby("model", sort=False):
-        genes = set(predictions["gene_id"])
+        own = {
+            table: rows[
+                rows["gene_id"].isin(predictions["gene_id"].unique())
+                if table is tables.SPLITS
+                else rows["model"] == model
+            ]
+            for table, rows in stored.items()
+            if table in wanted
+        }
+        places = {table: rows.groupby(invariants.FOLD).indices for table, rows in own.items()}
         for fold in study.folds_of(str(model)):
             place = (*fold.arm, fold.number)
-            own = {t: stored[t].iloc[places[t].get((model, *place), [])] for t in OF_A_FOLD}
-            rows = stored[tables.SPLITS].iloc[folds[place]]
-            yield str(model), fold, own | {tables.SPLITS: rows[rows["gene_id"].isin(genes)]}
+            yield str(model), fold, {t: own[t].iloc[places[t].get(place, [])] for t in wanted}
 
 
 def _class_weights(study: Study, stored: Evidence) -> Problems:
-    for model, fold, own in _model_folds(study, stored):
-        train = own[tables.SPLITS].dropna(subset="inner_fold")
+    for model, fold, own in _model_folds(study, stored, tables.FITS, tables.SPLITS):
+        train = own[tables.SPLITS].dropna(subset="inner_fold").sort_values("gene_id")
+        names, positive = train["gene_id"].to_numpy(), (train["label"] == study.positive).to_numpy()
         for fit in own[tables.FITS].itertuples():
-            genes = train[train["inner_fold"] != fit.inner_fold]
-            positives = (genes["label"] == study.positive).sum()
+            kept = train["inner_fold"].to_numpy() != fit.inner_fold
+            genes, positives = names[kept], positive[kept].sum()
             counts = np.array([positives, len(genes) - positives])
             recorded = [fit.positives, fit.negatives, fit.positive_weight, fit.negative_weight]
-            if fit.genes_sha256 != text_sha256("\n".join(sorted(genes["gene_id"]))):
+            if fit.genes_sha256 != text_sha256("\n".join(genes)):
                 yield f"A fit of {model} in {fold} was not on its own training genes."
             if not np.allclose(recorded, [*counts, *(len(genes) / (2 * counts))]):
                 yield f"A fit of {model} in {fold} has the wrong class counts or weights."
 
 
 def _selections(study: Study, stored: Evidence) -> Problems:
-    for model, fold, own in _model_folds(study, stored):
+    for model, fold, own in _model_folds(
+        study, stored, tables.INNER_PREDICTIONS, tables.FOLD_SCORES
+    ):
         inner = own[tables.INNER_PREDICTIONS]
+        positive, called = (
+            (inner["label"] == study.positive).to_numpy(),
+            (inner["probability"] >= 0.5).to_numpy(),
+        )
+        places = inner.groupby(["inner_fold", "candidate"]).indices
         scores = [
             {
-                candidate: balanced_accuracy(
-                    rows["label"] == study.positive, rows["probability"] >= 0.5
-                )
-                for candidate, rows in held_out.groupby("candidate", sort=False)
+                c: balanced_accuracy(positive[places[f, c]], called[places[f, c]])
+                for c in inner["candidate"].unique()
             }
-            for _, held_out in inner.groupby("inner_fold")
+            for f in range(study.splits.inner_folds)
         ]
         choice = rules_of(study.all_models[model].kind).choose(scores)
         selected = inner["candidate"] == np.array(choice.inner)[inner["inner_fold"]]
@@ -99,7 +111,9 @@ def _selections(study: Study, stored: Evidence) -> Problems:
 
 
 def _thresholds(study: Study, stored: Evidence) -> Problems:
-    for model, fold, own in _model_folds(study, stored):
+    for model, fold, own in _model_folds(
+        study, stored, tables.INNER_PREDICTIONS, tables.FOLD_PREDICTIONS
+    ):
         inner, outer = own[tables.INNER_PREDICTIONS], own[tables.FOLD_PREDICTIONS]
         chosen = inner[inner["selected"]]
         evidence = (chosen["label"] == study.positive).to_numpy(), chosen["probability"].to_numpy()

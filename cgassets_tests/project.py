@@ -11,7 +11,8 @@ from cgassets.progress import silent
 from cgassets.steps.runner import run_task
 from cgassets.store.database import connect
 from cgassets.store.home import Home
-from cgassets.store.planner import Plan, make_plan, refresh
+from cgassets.store.listing import refresh
+from cgassets.store.planner import Plan, make_plan
 from cgassets.studies.demo import make_genes, write_genome
 from cgassets.studies.random_encoder import write_random_encoder
 
@@ -82,7 +83,7 @@ class Project:
         )
         self.write(
             "numbers.csv",
-            "gene,x,y\n"
+            "gene,x,y\nUNMAPPED,9,1\n"
             + "".join(f"{g.symbol},{g.cds.count('GC')},{g.number % 3 or ''}\n" for g in genes),
         )
         models = self.with_encoders("frozen", "finetuned").settings["models"]

@@ -54,11 +54,21 @@ def test_an_estimator_is_evaluated_like_any_model_and_its_results_outlast_the_pr
 
 def test_an_estimator_is_fitted_again_if_it_changes_or_holds_code_that_could_have():
     def digest(estimator):
-        return api._describe("name", api.Estimator(estimator, on="kmer3")).digest
+        return api.describe("name", api.Estimator(estimator, on="kmer3")).digest
 
     assert digest(RidgeClassifier()) == digest(RidgeClassifier()) != digest(RidgeClassifier(2))
     own = make_pipeline(FunctionTransformer(lambda rows: rows), RidgeClassifier())
     assert digest(own) != digest(own)
+
+
+def test_candidates_that_print_alike_stay_apart():
+    def names(**grid):
+        return list(
+            api.describe("name", api.Estimator(DecisionTreeClassifier(), "kmer3", grid)).candidates
+        )
+
+    assert names(max_features=[1, 1.0]) == ["max_features=1", "max_features=1.0"]
+    assert len(names(max_features=[lambda: 1, lambda: 2])) == 2
 
 
 @pytest.mark.parametrize(

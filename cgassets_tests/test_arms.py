@@ -190,14 +190,14 @@ def test_a_shared_domain_crosses_grouped_folds_but_not_domain_folds(project):
 def test_ones_own_groups_are_a_setting_and_a_gene_in_two_joins_them(project):
     project.write(
         "pfam.csv",
-        "Pfam;Gene\nPF1;syn1\npf1;SYN2\nPF2;SYN2\nPF2;SYN9\n;SYN3\nNA;SYN4\nNA;SYN5\nPF3;GONE\n",
+        'Pfam;Gene\nPF1;syn1\npf1;SYN2\nPF4;SYN2\n"PF2; PF4;";SYN9\n;SYN3\nNA;SYN4\nNA;SYN5\nPF3;GONE\n',
     )
     project.configure(groups={"family": "pfam.csv"}).compute(until="splits")
     together = "SELECT string_agg(gene_id, ' ' ORDER BY gene_id) FROM splits WHERE setting = 'family' AND fold = 0 GROUP BY component HAVING count(*) > 1"
     assert project.values(together) == [["symbol:SYN1 symbol:SYN2 symbol:SYN9"]]
     for text, message in {
         "gene,a,b\nSYN1,1,2\n": "which column has the groups",
-        "gene,a\nGONE,1\n": "no retained gene has a group",
+        "gene,a\nGONE,1\n": "no group has two",
     }.items():
         project.write("pfam.csv", text)
         with pytest.raises(InputError, match=f"pfam.csv: {message}"):

@@ -94,3 +94,20 @@ def test_folds_side_by_side_give_the_same_predictions(project, monkeypatch):
     assert project.run("--jobs", 2)[1] is None
     monkeypatch.undo()
     assert project.predictions() == project.clean_predictions()
+
+
+def test_a_model_that_runs_out_of_memory_leaves_the_others_their_report(project, monkeypatch):
+    import torch
+
+    def exhaust(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("cgassets.encoders.network.Network.gene_vectors", exhaust)
+    models = project.with_encoders("frozen").settings["models"]
+    project.configure(models=models | {"both": {"kind": "stack", "models": ["frozen", "kmer3"]}})
+    project.compute(until="tokens.frozen")
+    printed, error = project.run()
+    assert "The model frozen did not run. The device ran out of memory" in error
+    assert "The model both did not run. It builds on frozen" in error
+    assert "Pending: frozen, both" in printed
+    assert "no part of this answer: frozen and both" in project.home.report("mine").read_text()

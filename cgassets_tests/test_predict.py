@@ -19,7 +19,7 @@ def test_a_final_model_is_a_plain_fit_on_the_whole_cohort_and_says_what_it_saw(p
     def predict(*arguments):
         return project.cli("predict", project.path, "--model", "kmer3", *arguments)
 
-    assert "kmer3 is not evaluated yet. First: cgassets run mine" in predict("SYN1")[1]
+    assert "kmer3 is not up to date. First: cgassets run mine" in predict("SYN1")[1]
     project.compute()
     names = ["syn1", relative.symbol, "NEW", "=BAD", "NOPE", "SYN1"]
     rows = pd.read_csv(io.StringIO(predict(*names, "--csv")[0]))
@@ -61,6 +61,8 @@ def test_a_final_model_is_a_plain_fit_on_the_whole_cohort_and_says_what_it_saw(p
     assert list(
         api.load("mine").predict("best_hit", fasta=project.folder / "new.fa")["predicted"]
     ) == [relative.label]
+    project.write("new.fa", ">tiny\nATGAAATAA\n")
+    assert "Doubtful: tiny is shorter" in predict("--fasta", project.folder / "new.fa")[0]
     assert "No gene could be scored" in predict("NOPE")[1]
 
 
@@ -74,6 +76,9 @@ def test_every_kind_of_model_scores_a_gene_alike_by_asset_and_on_request(project
         asked = results.predict(model, own["symbol"])
         columns = ["probability", "calibrated_probability"]
         np.testing.assert_allclose(asked[columns], own[columns], atol=1e-5)
+    assert (
+        results.predict("table", "unmapped")[["probability", "in_training"]].notna().all(axis=None)
+    )
     assert results.predict("frozen", "SYN2")["in_training"].item() == "gene"
     assert results.sql("SELECT embedding_seconds > 0 FROM cost WHERE model = 'frozen'").iat[0, 0]
     written = {
@@ -85,5 +90,30 @@ def test_every_kind_of_model_scores_a_gene_alike_by_asset_and_on_request(project
 
     (project.home.final_weights("mine") / "finetuned.safetensors").write_bytes(b"damaged")
     assert project.plan().pending_models == ["finetuned", "stack"]
-    with pytest.raises(InputError, match="finetuned is not evaluated yet"):
+    with pytest.raises(InputError, match="finetuned is not up to date"):
         results.predict("finetuned", "SYN1")
+
+
+def test_a_copy_is_no_external_gene_and_an_unreadable_one_stops_nothing(project):
+    new = [gene.cds for gene in make_genes(families=3, seed=1)[:3]]
+    external = {
+        "COPY": project.genes[0].cds,
+        "ODD": new[0].replace("A", "N", 1),
+        "A": new[1],
+        "B": new[2],
+    }
+    project.append("cds.fasta", "".join(f">{name}\n{cds}\n" for name, cds in external.items()))
+    project.write("other.csv", "symbol,label\nCOPY,TSG\nODD,OG\nA,OG\nB,TSG\n")
+    project.with_encoders("frozen").configure(
+        quality={"max_ambiguous_fraction": 0.01}, external={"labels": [{"path": "other.csv"}]}
+    )
+    project.compute()
+    scored = dict(
+        project.values(
+            "SELECT model, string_agg(symbol ORDER BY symbol) FROM external_predictions GROUP BY model"
+        )
+    )
+    assert (scored["kmer3"], scored["frozen"]) == ("A,B,ODD", "A,B")
+    asked = api.load("mine").predict("frozen", ["COPY", "ODD"])
+    assert asked["in_training"][0] == "gene"
+    assert "frozen cannot read it" in asked["not_scored"][1]

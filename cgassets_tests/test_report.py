@@ -21,7 +21,16 @@ def test_the_report_opens_offline_fits_a_phone_and_keeps_text_as_text(project):
         "cds.fasta", "".join(f">{names[gene.symbol]}\n{gene.cds}\n" for gene in project.genes)
     )
     project.configure(
-        positive=classes["OG"], synthetic=True, models={"kmer2": {"kind": "kmer", "k": 2}}
+        positive=classes["OG"],
+        synthetic=True,
+        groups={"band": "bands.tsv"},
+        models={"given": {"kind": "features", "path": "leaky.tsv"}},
+    )
+    project.write("bands.tsv", "symbol\tband\nSYN3\tp1\nSYN4\tp1\n")
+    project.write(
+        "leaky.tsv",
+        "symbol\t<b>pLI\n"
+        + "".join(f"{names[g.symbol]}\t{int(g.label == 'OG')}\n" for g in project.genes),
     )
     project.compute(until="report")
     path = project.home.report("mine")
@@ -36,7 +45,11 @@ def test_the_report_opens_offline_fits_a_phone_and_keeps_text_as_text(project):
         page.goto(path.as_uri())
         text = page.inner_text("body")
         assert text.startswith("Synthetic study")
-        assert all(part in text for part in (HOSTILE, classes["OG"], identity, "scikit-learn 1."))
+        assert all(
+            part in text for part in (HOSTILE, classes["OG"], identity, "scikit-learn 1.", "<b>pLI")
+        )
+        assert "given is almost never wrong" in text
+        assert "The band groups gather 46 genes into 45 sets" in text
         assert page.title().startswith("mine (synthetic)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.evaluate("[...document.images].every(picture => picture.naturalWidth)")
@@ -46,7 +59,7 @@ def test_the_report_opens_offline_fits_a_phone_and_keeps_text_as_text(project):
     assert str(project.folder) not in path.read_text()
 
     figures = sorted(path.with_suffix("").glob("*.svg"))
-    assert {"cohort", "scores_grouped", "differences_grouped", "curves_kmer2"} <= {
+    assert {"cohort", "scores_grouped", "differences_grouped", "curves_given"} <= {
         f.stem for f in figures
     }
     assert all("synthetic" in "".join(ElementTree.parse(f).getroot().itertext()) for f in figures)
@@ -56,23 +69,24 @@ def test_the_report_opens_offline_fits_a_phone_and_keeps_text_as_text(project):
     path.unlink()
     assert project.compute(until="report") == {"report"}
     project.configure(models={}).compute(until="report")
-    assert not (path.with_suffix("") / "curves_kmer2.svg").exists()
+    assert not (path.with_suffix("") / "curves_given.svg").exists()
 
 
 @pytest.mark.parametrize(
     ("setting", "verdicts", "headline"),
     [
-        ("grouped", ["better", "worse"], "Yes: a beats the best baseline, once homologs are kept in one fold."),
+        ("grouped", ["better", "worse"], "Yes: a beats every baseline, once homologs are kept in one fold."),
         ("grouped", ["undecided", "worse"], "Undecided: no model is shown to beat"),
-        ("grouped", ["worse", None], "Undecided: no model is shown to beat"),
+        ("grouped", [None, "worse"], "Yes: a beats every baseline on the same genes"),
         ("domain", ["worse", "worse"], "No: no model beats the best baseline, once all genes that align"),
         ("grouped", ["equivalent", "worse"], "No: no model beats the best baseline by more than 2.0 points"),
-        ("stratified", ["better", "better"], "Yes: a and b beat the best baseline, with genes split at random and relatives not kept apart."),
+        ("stratified", ["better", "better"], "Yes: a and b beat every baseline, with genes split at random and relatives not kept apart."),
     ],
 )  # fmt: skip
 def test_the_answer_goes_no_further_than_the_verdicts_against_the_best_baseline(
-    project, setting, verdicts, headline
+    project, monkeypatch, setting, verdicts, headline
 ):
+    monkeypatch.setattr("cgassets.report.answer.caveats", lambda evidence: [])
     models = {name: {"kind": "kmer", "k": 1} for name in "ab"}
     study = project.configure(models=models, splits={"settings": [setting]}).plan().study
     arm = {"setting": setting, "subset": "all"}
@@ -82,6 +96,7 @@ def test_the_answer_goes_no_further_than_the_verdicts_against_the_best_baseline(
             **arm,
             "metric": "mean_fold_balanced_accuracy",
             "mean": 0.6,
+            "genes": 9,
         }
     )
     judged = pd.DataFrame(
@@ -91,8 +106,8 @@ def test_the_answer_goes_no_further_than_the_verdicts_against_the_best_baseline(
         if verdict or rival != "kmer6"
     )  # fmt: skip
     tables = {"FROM repeat_summary": scores, "FROM verdicts": judged}
-    found = answer(
-        Evidence(study, lambda query: tables.get(query, scores[:0].assign(has_hit=True)))
-    )
+    found = answer(Evidence(study, tables.get))
     assert found.headline.startswith(headline)
-    assert "for kmer6" in found.duels[0]
+    assert "for kmer6" in found.duels[1]
+    judged.loc[judged["model_b"] == "best_hit", "verdict"] = "undecided"  # though it scores lower
+    assert not answer(Evidence(study, tables.get)).headline.startswith("Yes")

@@ -49,7 +49,7 @@ def test_a_fault_names_the_file_the_line_and_the_cause(tmp_path, text, message):
         ('[splits]\nsubsets = ["paired"]', 'no sequences for input = "promoter"'),
         ('[splits]\nrepeats = 2\npath = "f.tsv"', "the folds of one repeat"),
         ('[groups]\ndomain = "g.tsv"', "a built-in setting has this name"),
-        ("[permutation]\ncount = 18", "too few to reach a p-value of 0.05"),
+        ("[permutation]\ncount = 18", "a p-value of 0.05 takes at least 19"),
         ('[permutation]\nmodels = ["prior"]', '"prior" is unknown, the prior'),
         ('[models.s]\nkind = "stack"\nmodels = ["s"]', '"s" is not one of prior, length_gc'),
         ('[models.f]\nkind = "frozen"\nencoder = "a/b"\nlayers = [-1]', 'models.f.layers: should be "middle"'),

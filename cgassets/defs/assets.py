@@ -18,7 +18,7 @@ from cgassets.progress import Progress, Ticker
 from cgassets.steps.runner import FUNCTIONS
 from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.database import write_views
-from cgassets.store.planner import refresh
+from cgassets.store.listing import refresh
 from cgassets.study import Fold, Study
 from cgassets.study.study import identifier
 
@@ -68,13 +68,13 @@ def _asset(
         try:
             with nullcontext(workers) if workers else workers_for(warehouse.home, study) as own:
                 task = own.finish(step, fold, progress)
-        except (InputError, OSError) as error:
+        except (InputError, OSError, MemoryError) as error:
             # A blocking check alone does not stop a backfill; a failed step does.
             if isinstance(error, CheckFailed):
                 yield dg.AssetCheckResult(
                     check_name=error.check, passed=False, description=str(error)
                 )
-            raise dg.Failure(str(error), allow_retries=False) from None
+            raise dg.Failure(str(error) or "Out of memory.", allow_retries=False) from None
         if fold and not workers:  # no run follows it up, and it may have made a summary current
             refresh(warehouse.home, study)
         write_views(warehouse.home)

@@ -14,7 +14,8 @@ from cgassets.errors import CheckFailed, InputError
 from cgassets.graph import Stage
 from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.home import Home
-from cgassets.store.planner import Task, refresh
+from cgassets.store.listing import refresh
+from cgassets.store.planner import Task
 from cgassets.study import Study
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -26,22 +27,24 @@ def run_study(
     """Stage by stage: the shared steps and the baselines, then each of `models`.
 
     A model of the user's that cannot run, say for want of its encoder, stays pending and its
-    error is returned. Anything else that fails stops the run.
+    error is returned, as is one that comes after the report. Any other stops the run.
     """
     faults: dict[str, InputError] = {}
     with open_instance(home) as instance, workers_for(home, study, jobs) as workers:
         run = _Run(home, study, instance, workers, study_assets(study, watch, workers))
         for stage in Stage:
-            run.part(stage, None)
-            for model in models:
+            for model in (None, *models):
                 try:
-                    if lacking := sorted(faults.keys() & study.with_foundations([model])):
-                        raise InputError(f"It builds on {lacking[0]}.")
+                    if model and (lacking := faults.keys() & study.with_foundations([model])):
+                        raise InputError(f"It builds on {min(lacking)}.")
                     run.part(stage, model)
-                except CheckFailed:
-                    raise
                 except InputError as fault:
-                    faults.setdefault(model, InputError(f"The model {model} did not run. {fault}"))
+                    if isinstance(fault, CheckFailed) or not (model or stage is Stage.PREDICTION):
+                        raise
+                    what = f"The model {model} did not run" if model else "Only the report is done"
+                    faults.setdefault(model or "", InputError(f"{what}. {fault}"))
+                    if not model:
+                        break
     return list(faults.values())
 
 

@@ -5,7 +5,8 @@ import dagster as dg
 from cgassets.defs.backfills import launch_backfill, reason_to_skip
 from cgassets.defs.warehouse import close_killed_runs
 from cgassets.store.home import Home
-from cgassets.store.planner import Plan, refresh
+from cgassets.store.listing import refresh
+from cgassets.store.planner import Plan
 from cgassets.studies import find_study
 from cgassets.study import Study
 from cgassets.study.study import identifier

@@ -91,7 +91,7 @@ def _has_bfloat16(kind: str) -> bool:
 
 @contextmanager
 def repeatable() -> Iterator[None]:
-    """Use only algorithms that give the same bits on every run."""
+    """Around all work on a device: only algorithms that give the same bits on every run."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     before = torch.are_deterministic_algorithms_enabled()
     torch.use_deterministic_algorithms(True)
@@ -99,5 +99,10 @@ def repeatable() -> Iterator[None]:
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     try:
         yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "The device ran out of memory. Free it, lower token_budget or window, or use a smaller "
+            "encoder."
+        ) from error
     finally:
         torch.use_deterministic_algorithms(before)

@@ -1,6 +1,7 @@
 """Turn windows into an encoder's tokens, and check that nothing was lost on the way."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ OFFSET_POSITIONS = ("esm", "roberta", "xlm-roberta", "roberta-prelayernorm", "mp
 WORD_MARKS = re.compile(r"^(##|▁|Ġ)")
 ONLY_IN_PROTEINS = "EFILPQ"
 WINDOWS_AT_ONCE = 1000
+
+Faults = dict[str, dict[str, str]]
 
 
 class Tokenizer:
@@ -73,9 +76,9 @@ class Tokenizer:
                 rows.append((np.array(ids, dtype=np.int32), start, start + special.count(0)))
         return pd.DataFrame(rows, columns=["ids", "real_start", "real_stop"])
 
-    def faults(self, tokens: pd.DataFrame, texts: list[str]) -> dict[str, str]:
-        """The first window that fails each of the tokenization checks."""
-        faults: dict[str, str] = {}
+    def faults(self, tokens: pd.DataFrame, texts: list[str]) -> Faults:
+        """By tokenization check and gene, what is wrong with its first window that fails."""
+        faults: Faults = defaultdict(dict)
         spelling = {number: WORD_MARKS.sub("", word) for word, number in self._vocabulary.items()}
         unknown = self._stock.unk_token_id
         windows = tokens[["gene_id", "start", "ids", "real_start", "real_stop"]].itertuples(
@@ -87,22 +90,24 @@ class Tokenizer:
             count = len(expected) if self.k else len(real)
             where = f"{self.folder}: the window of {gene} at {start}"
             if unknown in real:
-                faults.setdefault(
-                    "no_unknown_tokens",
+                faults["no_unknown_tokens"].setdefault(
+                    gene,
                     f"{where} has {real.count(unknown)} unknown token(s). Its letters, or their "
                     "case after the tokenizer's do_lower_case, are not in the vocabulary.",
                 )
             if (read if self.k else ["".join(read).upper()]) != expected:
-                faults.setdefault("token_identities", f"{where} is not what its tokens spell.")
+                faults["token_identities"].setdefault(
+                    gene, f"{where} is not what its tokens spell."
+                )
             if not real or len(ids) != count + self.specials:
-                faults.setdefault(
-                    "encoded_length",
+                faults["encoded_length"].setdefault(
+                    gene,
                     f"{where} has {len(ids)} tokens for its {len(text)} letters, where "
                     f"{max(count, 1) + self.specials} are needed.",
                 )
             if len(ids) > self.positions:
-                faults.setdefault(
-                    "no_truncation",
+                faults["no_truncation"].setdefault(
+                    gene,
                     f"{where} has {len(ids)} tokens, and the encoder holds {self.positions}. "
                     "Lower the model's window.",
                 )

@@ -81,12 +81,13 @@ def learner_reads(study: Study, name: str, *, on_budget: bool = False) -> Reads:
 def learner_settings(study: Study, name: str) -> dict[str, Any]:
     """Without what only an earlier step uses, whose result counts instead."""
     model = study.all_models[name]
-    unused = ("encoder", "revision", "device", "path", "columns", "candidates")
+    unused = ("encoder", "revision", "device", "path", "columns", "candidates", "description")
     own = fields(model, without=unused)
     if isinstance(model, LogisticModel | Stack):
         own |= fields(study.logistic) | {"c": model.c or study.logistic.c}
     if isinstance(model, Estimator):
         own["features"] = fields(study.all_models[model.on], without=(*unused, "c"))
+        own["seed"] = study.splits.seed
     return fields(study, "positive") | own
 
 

@@ -38,11 +38,12 @@ def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataF
         if not (row["gene_a"] and row["gene_b"]):
             raise row.error("an edge needs two genes. Fill in the row, or remove it.")
     pairs = [(index.find(row["gene_a"]), index.find(row["gene_b"])) for row in rows]
-    if rows and not any(map(any, pairs)):  # else the grouped folds would silently group nothing
-        raise InputError(
-            f"{path}: the edges and the labels share no gene. Line {rows[0].line} names "
-            f'"{rows[0]["gene_a"]}"; the labels name genes such as "{min(retained)}".'
-        )
+    for column, genes in zip(EDGES.columns, zip(*pairs, strict=True), strict=False):
+        if not any(genes):  # else the grouped folds would silently group nothing
+            raise InputError(
+                f"{path}: {column} and the labels share no gene. Line {rows[0].line} names "
+                f'"{rows[0][column]}"; the labels name genes such as "{min(retained)}".'
+            )
     return undirected((a, b) for a, b in pairs if a and b and {a, b} <= retained)
 
 

@@ -1,6 +1,8 @@
 """The user's own groups of genes, such as chromosomes or Pfam families, as edges."""
 
+import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -12,20 +14,22 @@ from cgassets.sheets import Layout, Row, plain, read_sheet
 
 
 def read_groups(path: Path, name: str, cohort: pd.DataFrame, retained: set[str]) -> pd.DataFrame:
-    """A gene in several groups joins them. A gene in none stands alone."""
+    """A gene in several groups, in rows or in one cell, joins them. One in none stands alone."""
     columns = {**GENE_COLUMNS, "group": (name,)}
     rows = read_sheet(path, Layout(columns, [list(GENE_COLUMNS)], reads_every_column=True))
     index, groups = GeneIndex(cohort), defaultdict(set)
     for row in rows:
-        gene = next(filter(None, (index.find(row[heading]) for heading in GENE_COLUMNS)), None)
-        if gene in retained and (group := _group(row).casefold()) not in BLANK:
-            groups[group].add(gene)
-    if not groups:  # else the folds would silently group nothing
+        gene = next(filter(None, (index.find(row[heading]) for heading in GENE_COLUMNS)), "")
+        for group in re.split("[;,|]", _group(row).casefold()) if gene in retained else ():
+            if group.strip() not in BLANK:
+                groups[group.strip()].add(gene)
+    edges = undirected(pair for genes in groups.values() for pair in pairwise(sorted(genes)))
+    if edges.empty:  # else the folds would silently group nothing
         raise InputError(
-            f"{path}: no retained gene has a group here. The labels name genes such as "
+            f"{path}: no group has two of the retained genes. The labels name genes such as "
             f'"{min(retained)}".'
         )
-    return undirected((min(genes), gene) for genes in groups.values() for gene in genes)
+    return edges
 
 
 def _group(row: Row) -> str:

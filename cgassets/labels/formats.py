@@ -8,6 +8,7 @@ from pathlib import Path
 from cgassets.labels import names
 from cgassets.labels.records import OG, TSG, Record, Role, cancer_role
 from cgassets.sheets import Layout, Row, read_sheet
+from cgassets.study.fields import class_name
 from cgassets.study.sources import LabelSource
 
 TABLE = Layout({"label": (), **names.GENE_COLUMNS}, required=[["label"], list(names.GENE_COLUMNS)])
@@ -27,6 +28,7 @@ CANCERMINE = Layout(
 )
 INTOGEN = Layout({"SYMBOL": (), "ROLE": ()}, required=[["SYMBOL"], ["ROLE"]])
 
+NO_LABEL = names.BLANK - {"-", "none"}  # those two can name a class
 YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 ONCOKB_TYPES = {  # (oncogene, suppressor); an empty cell means that no role is given
     "ONCOGENE": (True, False),
@@ -73,7 +75,7 @@ def read_table(path: Path, _: LabelSource) -> list[Record]:
     gene_holds_ids = 2 * sum(bool(names.entrez_id(row["gene"])) for row in rows) > len(rows)
     records = []
     for row in rows:
-        label = row["label"]
+        label = "" if row["label"].lower() in NO_LABEL else class_name(row["label"])
         role = Role("exclusive", label) if label else Role("none", note="blank label")
         ids = [row["gene_id"], *_entrez(row, "entrez_id"), row["ensembl_id"]]
         if gene_holds_ids or row["symbol"]:

@@ -61,6 +61,6 @@ def _spell_classes(records: list[Record], positive: str, negative: str | None) -
             if label.lower() not in spelled:
                 raise record.row.error(
                     f'the label "{label}" is neither "{positive}" nor "{negative}". '
-                    "Fix the row, or remove it."
+                    "Fix the row, or remove it. A blank label sets the gene aside."
                 )
             record.role = record.role._replace(label=spelled[label.lower()])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cgassets.report.caveats import caveats
 from cgassets.report.evidence import Evidence, kept_apart, listed, percent, points
 
 MEANINGS = {
@@ -27,8 +28,7 @@ def answer(evidence: Evidence) -> Answer:
     others = [s for s in study.settings if s not in (study.main_setting, "stratified")]
     context = [
         *_certainty(evidence, duels),
-        *_chance(evidence),
-        *_leakage(evidence),
+        *caveats(evidence),
         *(f"For the setting {s}, the answer is “{_headline(evidence, s)}”" for s in others),
     ]
     if pending := [name for name in study.own_models if name not in evidence.models]:
@@ -38,46 +38,47 @@ def answer(evidence: Evidence) -> Answer:
 
 
 def _duels(evidence: Evidence, setting: str) -> dict[str, pd.Series | None]:
-    """Each of the user's models against the best baseline, on genes that every baseline scored.
-    None if there are no such results."""
+    """Each of the user's models against the best-scoring baseline that it is not shown to beat, or
+    else the best of all. None if it lacks genes that the baselines have."""
     verdicts, baselines = evidence.verdicts, list(evidence.study.baselines)
     against = verdicts[(verdicts["setting"] == setting) & verdicts["model_b"].isin(baselines)]
     duels: dict[str, pd.Series | None] = {}
     for name in (name for name in evidence.models if name not in baselines):
-        own = (
-            against[(against["model_a"] == name) & (against["subset"] == s)]
-            for s in ("all", "paired")
+        own = against[against["model_a"] == name]
+        subsets = (own[own["subset"] == subset] for subset in ("all", "paired"))
+        rivals = max(subsets, key=lambda rows: "prior" in set(rows["model_b"]))
+        rivals = rivals.assign(
+            won=rivals["verdict"] == "better", whole=len(rivals) == len(baselines)
         )
-        whole = next((rows for rows in own if len(rows) == len(baselines)), None)
-        duels[name] = None if whole is None else whole.loc[whole["difference"].idxmin()]
+        comparable = "prior" in set(rivals["model_b"])
+        duels[name] = rivals.sort_values(["won", "difference"]).iloc[0] if comparable else None
     return duels
 
 
 def _headline(evidence: Evidence, setting: str) -> str:
     duels, when = _duels(evidence, setting), kept_apart(setting)
-    verdicts = {name: duel["verdict"] for name, duel in duels.items() if duel is not None}
     if not duels:
         scores = evidence.scores_in(setting)
         best = scores.loc[scores["mean"].idxmax()]
         score = f"{best['model']} scores highest, {percent(best['mean'])}%"
         return f"Only baselines were evaluated: {score}, {when}."
-    if winners := [name for name, verdict in verdicts.items() if verdict == "better"]:
-        start, claim = "Yes", f"{listed(winners)} beat{'s' * (len(winners) == 1)} the best baseline"
-    elif len(verdicts) == len(duels) and set(verdicts.values()) <= {"worse", "equivalent"}:
-        margin = f" by more than {percent(evidence.study.verdicts.margin)} points"
-        start, claim = (
-            "No",
-            "no model beats the best baseline" + margin * ("equivalent" in verdicts.values()),
-        )
-    else:
-        start, claim = "Undecided", "no model is shown to beat the best baseline"
-    return f"{start}: {claim}, {when}."
+    judged = {name: duel for name, duel in duels.items() if duel is not None}
+    verdicts = {duel["verdict"] for duel in judged.values()}
+    if winners := [name for name, duel in judged.items() if duel["won"]]:
+        scope = "" if all(judged[name]["whole"] for name in winners) else " on the same genes"
+        beat = "beat" if len(winners) > 1 else "beats"
+        return f"Yes: {listed(winners)} {beat} every baseline{scope}, {when}."
+    model = "model" if len(duels) == len(evidence.study.own_models) else "evaluated model"
+    if len(judged) < len(duels) or "undecided" in verdicts:
+        return f"Undecided: no {model} is shown to beat the best baseline, {when}."
+    margin = f" by more than {percent(evidence.study.verdicts.margin)} points"
+    return f"No: no {model} beats the best baseline{margin * ('equivalent' in verdicts)}, {when}."
 
 
 def _duel_in_words(evidence: Evidence, name: str, duel: pd.Series | None) -> str:
     if duel is None:
         return (
-            f"{name} cannot be set against every baseline, as they scored different genes. The "
+            f"{name} lacks some genes, and so cannot be set against the main baselines. The "
             "subset paired would compare them."
         )
     means = evidence.scores_in(duel["setting"], duel["subset"]).set_index("model")["mean"]
@@ -88,6 +89,8 @@ def _duel_in_words(evidence: Evidence, name: str, duel: pd.Series | None) -> str
         f"{rival}. The difference is {points(duel['difference'])} points, and could be "
         f"from {points(duel['low'])} to {points(duel['high'])}, "
         f"{MEANINGS[duel['verdict']].format(margin=percent(duel['margin']))}."
+        + " Baselines that lack some genes were not compared with it."
+        * (not duel["whole"])
     )
 
 
@@ -102,38 +105,3 @@ def _certainty(evidence: Evidence, duels: dict[str, pd.Series | None]) -> Iterat
     if study.splits.repeats == 1 and any(duel["verdict"] == "undecided" for duel in judged):
         text += " More repeats would narrow them somewhat, and more genes would too."
     yield text
-
-
-def _chance(evidence: Evidence) -> Iterator[str]:
-    tests = evidence.first_repeat("permutation_tests")
-    tests = tests[tests["setting"] == evidence.study.main_setting]
-    if tests.empty:
-        yield "No permutation test was run."
-        return
-    above, rest = (tests.loc[tests["above_chance"] == found, "model"] for found in (True, False))
-    parts = [f"above chance: {listed(above)}"] if len(above) else []
-    parts += [f"not shown to be above chance: {listed(rest)}"] if len(rest) else []
-    yield f"Against {tests['permutations'].iloc[0]} shuffles of the labels, {'; '.join(parts)}."
-
-
-def _leakage(evidence: Evidence) -> Iterator[str]:
-    scores, study = evidence.query("FROM leakage_scores"), evidence.study
-    if scores.empty:
-        yield "Homologs were given, not aligned, so other relatives across folds were not sought."
-        return
-    own = scores.query(
-        f"setting == '{study.main_setting}' and subset == 'all' and model == '{evidence.leader}' "
-        "and metric == 'balanced_accuracy'"
-    )
-    related, total = (
-        rows["genes"].sum() / study.splits.repeats for rows in (own[own["has_hit"]], own)
-    )
-    if not related:
-        yield "No test gene aligns with one of its training genes."
-        return
-    text = f"Of {total:,.0f} test genes, {'on average ' * (study.splits.repeats > 1)}"
-    text += f"{related:,.0f} still align with one of their training genes"
-    if own["has_hit"].nunique() == 2 and own["estimate"].notna().all():
-        on_rest, on_those = own.groupby("has_hit")["estimate"].mean().map(percent)
-        text += f"; {evidence.leader} scores {on_those}% on those, and {on_rest}% on the rest"
-    yield f"{text}."

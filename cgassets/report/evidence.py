@@ -32,6 +32,11 @@ class Evidence:
         """Those that are not pending."""
         return list(self.scores["model"].unique())
 
+    @cached_property
+    def labels(self) -> pd.Series:
+        """Of the retained genes."""
+        return self.query("SELECT label FROM cohort JOIN proteins USING (gene_id)")["label"]
+
     def scores_in(self, setting: str, subset: str = "all") -> pd.DataFrame:
         return self.scores[(self.scores["setting"] == setting) & (self.scores["subset"] == subset)]
 

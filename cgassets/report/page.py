@@ -10,7 +10,7 @@ import pandas as pd
 
 from cgassets.exports import write_csv
 from cgassets.report import tabulate
-from cgassets.report.answer import answer
+from cgassets.report.answer import Answer, answer
 from cgassets.report.evidence import Evidence, kept_apart, listed
 from cgassets.report.figures import rendered
 from cgassets.report.plates import abreast, plates
@@ -19,7 +19,7 @@ from cgassets.study import Study
 
 class Report(NamedTuple):
     page: str
-    headline: str
+    answer: Answer
     attachments: dict[str, str]  # by file name
 
 
@@ -49,7 +49,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame]) -> Report:
     sheet, marked = io.StringIO(), genes.assign(synthetic=True) if study.synthetic else genes
     write_csv(sheet, marked.columns, marked.itertuples(index=False))
     attachments = {f"{file}.svg": picture.decode() for file, picture in svg.items()}
-    return Report(page, words.headline, attachments | {"genes.csv": sheet.getvalue()})
+    return Report(page, words, attachments | {"genes.csv": sheet.getvalue()})
 
 
 def _templates() -> jinja2.Environment:

@@ -35,7 +35,7 @@ def cohort(evidence: Evidence) -> Iterator[Panel]:
     query, study = evidence.query, evidence.study
     records = query("FROM label_sources")["records"]
     status = query("SELECT status FROM cohort")["status"].value_counts()
-    retained = query("SELECT label FROM cohort JOIN proteins USING (gene_id)")["label"]
+    retained = evidence.labels
     aside = ", ".join(f"{n:,} {name}" for name, n in status.drop("eligible").items()) or "none"
     positives, negatives = (retained == study.positive).sum(), (retained != study.positive).sum()
     sources = len(records)

@@ -2,8 +2,8 @@
 Bengio 2003; Bouckaert and Frank 2004), with Bonferroni's allowance for the number of pairs.
 
 That test estimates a fold's variance from the folds' scores alone, and five of them decide almost
-nothing. So the variance is at least what sampling the test genes implies (Bayle et al. 2020), which
-is known far better, and only any excess keeps the folds' few degrees of freedom.
+nothing. Here it is what sampling the test genes implies (Bayle et al. 2020), which is known far
+better. If the folds' scores spread more, as when training is unstable, the excess is added.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from cgassets.models.decision import Floats
+from cgassets.splits import units_of
 from cgassets.study.inference import Verdicts
 
 ARM = ["setting", "subset"]
@@ -29,9 +30,8 @@ def judge_pairs(
     predictions: pd.DataFrame, splits: pd.DataFrame, comparisons: pd.DataFrame, settings: Verdicts
 ) -> pd.DataFrame:
     """The `verdicts` table, for the pairs in `comparisons`."""
-    components = splits[["setting", "gene_id", "component"]].drop_duplicates(["setting", "gene_id"])
-    genes = predictions.merge(components)
-    genes["unit"] = genes["component"].mask(genes["setting"] == "stratified", genes["gene_id"])
+    units = pd.concat({setting: units_of(rows) for setting, rows in splits.groupby("setting")})
+    genes = predictions.join(units.rename("unit"), on=["setting", "gene_id"])
     scores, rows = {key: _scores(own) for key, own in genes.groupby(["model", *ARM])}, []
     for arm, own in comparisons.groupby(ARM, sort=False):
         pairs = own[["model_a", "model_b"]].drop_duplicates().to_numpy().tolist()
@@ -54,9 +54,7 @@ def _scores(genes: pd.DataFrame) -> Scores:
 def _judge(a: Scores, b: Scores, pairs: int, settings: Verdicts) -> dict[str, object]:
     differences = a.by_fold - b.by_fold
     folds, mean = len(differences), differences.mean()
-    variance, freedom = _variance_of_a_fold(a, b)
-    # The second term, test genes over training genes, allows for the overlap of training sets.
-    error = np.sqrt(variance * (1 / folds + 1 / (folds / a.repeats - 1)))
+    error, freedom = _standard_error(a, b)
     reach = -stdtrit(freedom, settings.alpha / pairs / 2) * error
     p_value = 2 * stdtr(freedom, -abs(mean) / error)
     return {
@@ -72,17 +70,20 @@ def _judge(a: Scores, b: Scores, pairs: int, settings: Verdicts) -> dict[str, ob
     }
 
 
-def _variance_of_a_fold(a: Scores, b: Scores) -> tuple[float, float]:
-    """And its degrees of freedom, by Satterthwaite's rule."""
+def _standard_error(a: Scores, b: Scores) -> tuple[float, float]:
+    """Of the mean difference, with its degrees of freedom by Satterthwaite's rule."""
     folds, squares = len(a.by_fold), (a.by_unit - b.by_unit) ** 2
     # Two models that never disagree here still could on one more gene.
     sampling = max(squares.sum() / folds, a.one_gene**2)
     excess = max(0, np.var(a.by_fold - b.by_fold, ddof=1) - sampling)
-    # Repeats reuse the genes, and a few large components count as few observations.
-    uncertainty = a.repeats * (squares**2).sum() / folds**2 + excess**2 / (folds - 1)
-    variance = sampling + excess
-    most = len(squares) / a.repeats - 1
-    return variance, float(np.clip(variance**2 / max(uncertainty, 1e-300), 1, most))
+    # The second term, test genes over training genes, allows for the overlap of training sets.
+    correction = 1 / folds + 1 / (folds / a.repeats - 1)
+    variance = correction * sampling + excess / folds
+    # Repeats reuse the genes, and a few large components count as few observations. A normal
+    # term's fourth power averages three times its squared variance.
+    of_sampling = a.repeats * (squares**2).sum() / 3 * (correction / folds) ** 2
+    uncertainty = max(of_sampling + (excess / folds) ** 2 / (folds - 1), 1e-300)
+    return np.sqrt(variance), min(variance**2 / uncertainty, len(squares) / a.repeats - 1)
 
 
 def _verdict(low: float, high: float, margin: float) -> str:

@@ -30,7 +30,7 @@ def tokens(job: Job) -> Outputs:
     windows, table, faults = tokenize(job, sequences)
     job.check("window_coverage", invariants.covers_every_base(windows, sequences))
     for name in TOKEN_CHECKS:
-        job.check(name, faults.get(name))
+        job.check(name, next(iter(faults.get(name, {}).values()), None))
     own_windows = windows[windows["max_length"] != job.study.windows.limit(model.input)]
     return {tables.TOKENS: table.assign(**_owner(job)), tables.WINDOWS: own_windows}
 
@@ -42,7 +42,7 @@ def embeddings(job: Job) -> Outputs:
 
 def tokenize(
     job: Job, sequences: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, dict[str, str]]]:
     """The windows, their tokens, and what the tokenization checks find wrong."""
     from cgassets.encoders.tokens import Tokenizer
 

@@ -5,40 +5,13 @@ import pandas as pd
 from pydantic import JsonValue
 
 from cgassets import invariants, tables
-from cgassets.errors import InputError
 from cgassets.models.decision import balanced_accuracy
-from cgassets.models.feature_table import read_features
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.statistics.permutation import null_scores
 from cgassets.steps.job import Job, Outputs
 from cgassets.steps.learners import learner_for
 from cgassets.steps.splits import check_splits
-from cgassets.study.models import FeatureTable, Finetuned
-
-
-def features(job: Job) -> Outputs:
-    """One row per retained gene: its numbers in the user's table, with gaps left as they are."""
-    model, cohort, genes = job.model, job.read(tables.COHORT), job.read(tables.PROTEINS)["gene_id"]
-    assert isinstance(model, FeatureTable)
-    found = read_features(
-        job.file(model.path), cohort[cohort["gene_id"].isin(genes)], model.columns
-    )
-    if not found.genes:
-        raise InputError(
-            f"{model.path}: the table and the labels share no gene. The labels name genes such as "
-            f'"{genes.iloc[0]}".'
-        )
-    values = pd.DataFrame(found.matrix, found.genes).reindex(genes)
-    job.notes |= {
-        "columns": len(found.names),
-        "genes not in the table": len(genes) - len(found.genes),
-    }
-    vectors = pd.DataFrame({"gene_id": genes, "vector": list(values.to_numpy())})
-    columns = pd.DataFrame({"name": found.names, "missing": values.isna().sum()})
-    return {
-        tables.FEATURES: vectors.assign(model=job.name),
-        tables.FEATURE_COLUMNS: columns.assign(model=job.name, position=columns.index),
-    }
+from cgassets.study.models import Finetuned
 
 
 def fold_predictions(job: Job) -> Outputs:

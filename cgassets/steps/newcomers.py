@@ -72,11 +72,19 @@ def same_genes(genes: pd.DataFrame, training: pd.DataFrame) -> pd.Series:
     return pd.Series(found, genes.index, dtype=str)
 
 
+def with_copies(genes: pd.DataFrame, sequences: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """A gene whose sequence is one of those `known` is that training gene, whatever its name."""
+    owners = known.drop_duplicates("sequence").set_index("sequence")["gene_id"]
+    copied = genes["gene_id"].map(sequences.set_index("gene_id")["sequence"].map(owners))
+    return genes.assign(same_as=genes["same_as"].fillna(copied.astype(str)))
+
+
 def with_closest(job: Job, genes: pd.DataFrame, sequences: pd.DataFrame) -> Newcomers:
     training, rule = training_genes(job), job.study.homology
     hits = pd.DataFrame(columns=["query", "target", "bits", "evalue"])
     if len(proteins := sequences[sequences["input"] == "protein"]):
         hits = (opal if rule.aligner == "opal" else mmseqs).search(proteins, training, rule)
+        genes = with_copies(genes, proteins, training)
     best = best_first(hits).drop_duplicates("query").set_index("query")
     best["hit_gene_id"] = best["target"]
     best["hit_label"] = best["target"].map(training.set_index("gene_id")["label"])

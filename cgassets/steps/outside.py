@@ -54,7 +54,7 @@ def _look_up(job: Job, table: Table, genes: pd.DataFrame) -> Outputs:
 
 
 def _score(job: Job, genes: Table, table: Table) -> Outputs:
-    new = Newcomers(job.read(genes), job.read(tables.OUTSIDE_SEQUENCES))
+    new = Newcomers(job.read(genes).query("not_scored.isna()"), job.read(tables.OUTSIDE_SEQUENCES))
     return {table: _columns_of(table, score(job, new).assign(model=job.name))}
 
 

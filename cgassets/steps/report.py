@@ -18,6 +18,10 @@ def report(job: Job) -> Outputs:
     for file, text in (contents | {path: page}).items():
         write_text(file, text)
         job.files.append(file)
-    job.notes |= {"answer": answer, "report": path.relative_to(job.home.root).as_posix()}
+    job.notes |= {
+        "answer": answer.headline,
+        "details": "\n".join([*answer.duels, *answer.context]),
+        "report": path.relative_to(job.home.root).as_posix(),
+    }
     rows = [(f.relative_to(job.home.root).as_posix(), file_sha256(f)) for f in reversed(job.files)]
     return {tables.REPORT: pd.DataFrame(rows, columns=["file", "sha256"])}

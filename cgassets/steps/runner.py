@@ -12,6 +12,7 @@ from cgassets.graph import CODE_VERSIONS
 from cgassets.progress import Progress
 from cgassets.steps import (
     encoders,
+    features,
     final,
     folds,
     homology,
@@ -25,11 +26,24 @@ from cgassets.steps import (
 from cgassets.steps.job import Job, Outputs
 from cgassets.store import parquet
 from cgassets.store.home import Home
-from cgassets.store.planner import Plan, Task, refresh, show_fold
+from cgassets.store.listing import refresh, show_fold
+from cgassets.store.planner import Plan, Task
 from cgassets.store.receipts import Receipt, Source, receipt_path, write_receipt
 from cgassets.study import Fold, Study
 
-MODULES = (labels, sequences, homology, splits, encoders, folds, final, outside, results, report)
+MODULES = (
+    labels,
+    sequences,
+    homology,
+    splits,
+    encoders,
+    features,
+    folds,
+    final,
+    outside,
+    results,
+    report,
+)
 FUNCTIONS: dict[str, Callable[[Job], Outputs]] = {
     name: function
     for module in MODULES

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from cgassets import tables
-from cgassets.errors import InputError
 from cgassets.models.calibration import Calibration
 from cgassets.models.feature_table import read_features
 from cgassets.models.features import Features, layer_features, logit_features, sequence_features
@@ -32,7 +31,7 @@ def score(job: Job, new: Newcomers) -> pd.DataFrame:
     """The genes that the model can read, each with its probabilities and class."""
     final, positive = job.read(tables.FINAL_MODELS).iloc[0], job.study.positive
     (negative,) = set(job.read(tables.FINAL_INNER_PREDICTIONS)["label"]) - {positive}
-    found = _probabilities(job, new._replace(genes=new.genes[new.genes["not_scored"].isna()]))
+    found = _probabilities(job, new)
     genes = new.genes[new.genes["gene_id"].isin(found.index)]
     probability = found[genes["gene_id"]].to_numpy(float)
     return genes.assign(
@@ -48,9 +47,8 @@ def _probabilities(job: Job, new: Newcomers) -> pd.Series:
     if isinstance(model, Finetuned):
         from cgassets.steps.finetuning import final_probabilities
 
-        return (
-            final_probabilities(job, model, _tokens(job, new)) if _can_read(job, new) else nothing
-        )
+        tokens = _tokens(job, new)
+        return final_probabilities(job, model, tokens) if len(tokens) else nothing
     if isinstance(model, Estimator):
         features = _features(job.about(model.on), new)
         return _refit(job, model, features) if features else nothing
@@ -58,7 +56,7 @@ def _probabilities(job: Job, new: Newcomers) -> pd.Series:
     if isinstance(model, Prior | BestHit):
         constant = pd.Series(linear.probabilities(np.empty((len(genes), 0))), genes.index)
         if isinstance(model, Prior):
-            return constant
+            return constant[genes["not_scored"].isna()]
         copied = constant.mask(
             genes["hit_label"].notna(), 1.0 * (genes["hit_label"] == job.study.positive)
         )
@@ -68,7 +66,7 @@ def _probabilities(job: Job, new: Newcomers) -> pd.Series:
 
 
 def _features(job: Job, new: Newcomers) -> list[Features]:
-    """None if the model can read no gene."""
+    """Empty if the model can read no gene."""
     match model := job.model:
         case Stack():
             members = {name: _probabilities(job.about(name), new) for name in model.models}
@@ -76,8 +74,8 @@ def _features(job: Job, new: Newcomers) -> list[Features]:
         case FeatureTable():
             columns = list(job.read(tables.FEATURE_COLUMNS)["name"])
             found = [read_features(job.file(model.path), new.genes, columns)]
-        case Frozen() if _can_read(job, new):
-            found = layer_features(embed_tokens(job, _tokens(job, new)))
+        case Frozen() if len(tokens := _tokens(job, new)):
+            found = layer_features(embed_tokens(job, tokens))
         case Length() | Kmer():
             found = [sequence_features(model, _sequences(job, new))]
         case _:
@@ -90,15 +88,12 @@ def _sequences(job: Job, new: Newcomers) -> pd.DataFrame:
     return regions_of(new.sequences, job.model.input)
 
 
-def _can_read(job: Job, new: Newcomers) -> bool:
-    return not _sequences(job, new).empty
-
-
 def _tokens(job: Job, new: Newcomers) -> pd.DataFrame:
-    _, tokens, faults = tokenize(job, _sequences(job, new))
-    for fault in faults.values():
-        raise InputError(fault)
-    return tokens
+    """Of the genes that the encoder can read whole, so that one odd gene stops no other."""
+    if (sequences := _sequences(job, new)).empty:
+        return sequences
+    _, tokens, faults = tokenize(job, sequences)
+    return tokens[~tokens["gene_id"].isin([gene for of in faults.values() for gene in of])]
 
 
 def _refit(job: Job, model: Estimator, new: list[Features]) -> pd.Series:
@@ -108,10 +103,8 @@ def _refit(job: Job, model: Estimator, new: list[Features]) -> pd.Series:
         known._replace(genes=[*known.genes, *asked], matrix=np.vstack([known.matrix, one.matrix]))
         for known, one in zip(cohort_features(job.about(model.on)), new, strict=True)
     ]
-    train, candidate = (
-        job.read(tables.FINAL_INNER_PREDICTIONS),
-        job.read(tables.FINAL_MODELS)["candidate"].iloc[0],
-    )
+    train = job.read(tables.FINAL_INNER_PREDICTIONS)
+    candidate = job.read(tables.FINAL_MODELS)["candidate"].iloc[0]
     labels = (train["label"] == job.study.positive).to_numpy()
     learner = estimator_learner(job, model, job.study.final_fold, features)
     (fit,) = learner.fit(Request(list(train["gene_id"]), labels, asked, [candidate], None))

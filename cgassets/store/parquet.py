@@ -1,6 +1,7 @@
 """Tables in and out of Parquet."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,7 @@ from cgassets.files import file_sha256, replacing
 from cgassets.store.home import Home
 from cgassets.store.receipts import FORMAT_VERSION, Artifact
 from cgassets.study import Arm
-from cgassets.tables import SPLITS, Table
+from cgassets.tables import COMPONENT, SPLITS, Table
 
 SCALARS = {
     "VARCHAR": pa.string(),
@@ -83,7 +84,7 @@ def write(home: Home, stem: str, fingerprint: str, table: Table, data: pa.Table)
 
 def read(paths: list[Path]) -> pd.DataFrame:
     data = pa.concat_tables(pq.ParquetFile(path).read() for path in paths)
-    frame: pd.DataFrame = data.drop_columns("study").to_pandas()
+    frame: pd.DataFrame = data.drop_columns("study").combine_chunks().to_pandas()
     return frame
 
 
@@ -95,4 +96,13 @@ def head(path: Path, rows: int) -> list[dict[str, object]]:
 def _content_by_arm(table: Table, data: pa.Table) -> dict[str, str]:
     """A fold depends on its own arm's rows only, so adding a setting reruns no other."""
     arms = data.select(Arm._fields).to_pandas().groupby(list(Arm._fields)).indices
-    return {Arm(*arm).key: content_sha256(table, data.take(rows)) for arm, rows in arms.items()}
+    # Stratified folds ignore components, so a change of homology reruns none of them.
+    ungrouped = replace(
+        table, own_columns=tuple(c for c in table.own_columns if c is not COMPONENT)
+    )
+    return {
+        Arm(*arm).key: content_sha256(
+            ungrouped if arm[0] == "stratified" else table, data.take(rows)
+        )
+        for arm, rows in arms.items()
+    }

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from cgassets.files import file_sha256, json_sha256, stamp, write_text
+from cgassets.files import file_sha256, json_sha256, stamp
 from cgassets.graph import CODE_VERSIONS, Stage, Step, steps_of
 from cgassets.store.home import Home
 from cgassets.store.receipts import Artifact, Receipt, Source, read_receipt, receipt_path
@@ -114,39 +114,6 @@ def make_plan(home: Home, study: Study) -> Plan:
     return plan
 
 
-def refresh(home: Home, study: Study) -> Plan:
-    """Plan, and let SQL see exactly the files that are current."""
-    with home.lock(study.name):
-        plan = make_plan(home, study)
-        listing, files = home.listing(study.name), "\n".join(plan.current_files)
-        if not listing.exists() or listing.read_text() != files:  # a full disk stops no query
-            write_text(listing, files)
-        for task in plan.tasks:
-            if task.receipt and task.status != "current":
-                _set_damaged_aside(home, task.receipt)
-    return plan
-
-
-def show_fold(home: Home, study: Study, task: Task, replaced: Receipt | None) -> None:
-    """Let SQL see a new fold. Planning the whole study after each would take quadratic time, and is
-    needed only if SQL still shows what the fold replaces."""
-    with home.lock(study.name):
-        listing = home.listing(study.name)
-        listed = listing.read_text().split() if listing.exists() else []
-        if listed and not (replaced and set(replaced.tables) & set(listed)):
-            write_text(listing, "\n".join([*listed, *task.published.tables]))
-            return
-    refresh(home, study)
-
-
-def _set_damaged_aside(home: Home, receipt: Receipt) -> None:
-    """DuckDB opens every file under a view's glob, and one that is cut short fails the query."""
-    for artifact in receipt.artifacts.values():
-        path = home.tables / artifact.file
-        if path.exists() and not _is_intact(home, artifact):
-            path.replace(path.with_suffix(".damaged"))
-
-
 def local_files(settings: Any, place: str = "") -> Iterator[tuple[str, Path]]:
     """The user's files and folders among a step's settings, each with the setting that names it."""
     if isinstance(settings, Path):
@@ -166,7 +133,7 @@ def _judge(home: Home, study: Study, task: Task) -> Task:
     elif receipt.fingerprint != task.fingerprint:
         task.status = "outdated"
     else:
-        intact = all(_is_intact(home, artifact) for artifact in receipt.artifacts.values())
+        intact = all(is_intact(home, artifact) for artifact in receipt.artifacts.values())
         intact &= all(_is_unchanged(home.root / file, was) for file, was in receipt.files.items())
         task.status = "current" if intact else "damaged"
     return task
@@ -207,7 +174,7 @@ def _without_paths(settings: Any) -> Any:
     return "file" if isinstance(settings, Path) else settings
 
 
-def _is_intact(home: Home, artifact: Artifact) -> bool:
+def is_intact(home: Home, artifact: Artifact) -> bool:
     path = home.tables / artifact.file
     return path.is_file() and file_sha256(path) == artifact.file_sha256
 

@@ -1,5 +1,6 @@
 """The kinds of value that recur in a study file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -38,6 +39,13 @@ def _location(value: Any, info: ValidationInfo) -> Path | str:
     return value if str(value).startswith(("http://", "https://")) else beside_study(value, info)
 
 
+def class_name(value: Any) -> Any:
+    """1 and true need no quotes, and 1.0, as pandas saves a column with gaps, is 1."""
+    if not isinstance(value, str | int | float):
+        return value
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", str(value))
+
+
 def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     if not values:
         raise ValueError("should not be empty")
@@ -46,6 +54,7 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 Location = Annotated[Path | str, PlainValidator(_location)]  # a Path is local, a str is a URL
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+ClassName = Annotated[str, Field(min_length=1), BeforeValidator(class_name)]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]

@@ -1,5 +1,6 @@
 """The whole study, and what follows from it: its models, inputs and arms."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import product
@@ -8,7 +9,7 @@ from typing import Self, get_args
 from pydantic import Field, InstanceOf, model_validator
 
 from cgassets.errors import InputError
-from cgassets.study.fields import Input, Location, Name, Section, Setting
+from cgassets.study.fields import ClassName, Input, Location, Name, Section, Setting
 from cgassets.study.folds import Arm, Fold
 from cgassets.study.inference import Calibration, Permutation, Verdicts
 from cgassets.study.models import (
@@ -44,9 +45,9 @@ NOT_PERMUTED = ("prior", "finetuned", "stack")
 class Study(Section):
     name: Name
     """The asset key prefix and the `study` column: letters, digits, `_` and `-`."""
-    positive: str = Field(default="OG", min_length=1)
+    positive: ClassName = "OG"
     """The positive class."""
-    negative: str | None = Field(default=None, min_length=1)
+    negative: ClassName | None = None
     """The other class. The default is the other label in the files."""
     synthetic: bool = False
     """Marks made-up data or random-weight encoders, wherever the results show."""
@@ -207,8 +208,8 @@ def _faults(study: Study) -> Iterator[str]:
     for name in study.permutation.models or ():
         if name not in study.all_models or study.all_models[name].kind in NOT_PERMUTED:
             yield f'permutation.models: "{name}" is unknown, the prior, fine-tuned or a stack'
-    if 0 < study.permutation.count < 1 / study.verdicts.alpha - 1:
-        yield f"permutation.count: too few to reach a p-value of {study.verdicts.alpha}"
+    if 0 < study.permutation.count < (least := math.ceil(1 / study.verdicts.alpha) - 1):
+        yield f"permutation.count: a p-value of {study.verdicts.alpha} takes at least {least}"
 
 
 def _faults_of_arms(study: Study) -> Iterator[str]:

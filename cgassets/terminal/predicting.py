@@ -15,8 +15,8 @@ from cgassets.studies import find_study
 def predict_and_show(
     home: Home, name: str, model: str, genes: list[str], fasta: Path | None, *, as_csv: bool
 ) -> None:
-    study = find_study(home, name)
-    rows, (estimate, low, high) = predict(home, study, model, genes, fasta)
+    study, names = find_study(home, name), " ".join(genes).replace(",", " ").split()
+    rows, (estimate, low, high) = predict(home, study, model, names, fasta)
     if as_csv:
         write_csv(sys.stdout, rows.columns, rows.itertuples(index=False))
     elif rows["probability"].notna().any():
@@ -26,8 +26,11 @@ def predict_and_show(
         print(f"Not scored: {gene}: {reason}.", file=aside)
     if rows["probability"].isna().all():
         raise InputError("No gene could be scored.")
+    for gene in rows.loc[rows["unusual_length"] & rows["probability"].notna(), "name"]:
+        print(f"Doubtful: {gene} is shorter or longer than every training gene.", file=aside)
     print(
-        f"{study.positive} is predicted from a probability of {rows['threshold'].max():.3f} up.",
+        f"{study.positive} is predicted from a probability of {rows['threshold'].max():.3f} up, "
+        "which weighs both classes alike.\nThe calibrated one allows for how common each is.",
         file=aside,
     )
     if study.synthetic:

@@ -38,8 +38,10 @@ def show_results(home: Home, plan: Plan) -> None:
         notes = plan.task("paper_comparison").published.notes
         agreement = f"{notes['agreeing']} of the paper's {notes['figures']} figures agree"
         console.print(f"{agreement}; see the table paper_comparison.")
-    console.print(plan.task("report").published.notes["answer"], style="bold")
-    console.print(f"Report: {home.report(study.name)}", soft_wrap=True)
+    report = plan.task("report").published.notes
+    console.print(report["answer"], style="bold")
+    console.print(report["details"])
+    console.print(f"\nReport: {home.report(study.name)}", soft_wrap=True)
 
 
 def _scores(home: Home, plan: Plan) -> Table:

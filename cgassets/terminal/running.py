@@ -1,15 +1,15 @@
 """`cgassets run`: what is due, with progress while it works."""
 
 import sys
+import time
 from collections.abc import Sequence
-from functools import partial
 
 from rich import progress as bars
 from rich.console import Console
 
 from cgassets.errors import InputError
 from cgassets.graph import Step
-from cgassets.progress import Progress, Ticker, share_of
+from cgassets.progress import SECONDS_BETWEEN_LINES, Progress, Ticker, share_of
 from cgassets.store.home import Home
 from cgassets.store.planner import Task, local_files, make_plan
 from cgassets.studies import find_study
@@ -69,6 +69,7 @@ class _Watcher(bars.Progress):
             speed_estimate_period=3600,
         )
         self._reporters: dict[str, Progress] = {}
+        self._logged = time.monotonic()
 
     def watch(self, step: Step, fold: Fold | None) -> Progress:
         if step.name not in self._reporters:
@@ -81,10 +82,15 @@ class _Watcher(bars.Progress):
         report(0)
         return report
 
+    def _log(self, line: str) -> None:
+        """Models take their folds in turn, and one line speaks for them all."""
+        if time.monotonic() - self._logged > SECONDS_BETWEEN_LINES / 2:
+            print(line, file=sys.stderr, flush=True)
+            self._logged = time.monotonic()
+
     def _start(self, step: Step) -> Progress:
         if self.disable:
-            write = partial(print, file=sys.stderr, flush=True)
-            write(f"{step.name} ...")
-            return Ticker(step.name, write)
+            print(f"{step.name} ...", file=sys.stderr, flush=True)
+            return Ticker(step.name, self._log)
         bar = self.add_task(step.name, total=1)
         return lambda fraction: self.update(bar, completed=fraction)

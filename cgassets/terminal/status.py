@@ -8,7 +8,8 @@ from rich.table import Table
 
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
-from cgassets.store.planner import Plan, refresh
+from cgassets.store.listing import refresh
+from cgassets.store.planner import Plan
 from cgassets.studies import find_study
 
 COLOURS = {"current": "green", "missing": "yellow", "outdated": "yellow", "damaged": "red"}

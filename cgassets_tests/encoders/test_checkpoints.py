@@ -123,7 +123,7 @@ def test_dnaberts_own_tokenizer_gives_the_papers_tokens(shared, folder):
 def test_an_ambiguous_base_is_caught(folder):
     tokenizer, texts = Tokenizer(folder), ["ATGGCCNATGGCC"]
     tokens = tokenizer.encode(texts).assign(gene_id="g", start=0)
-    assert "6 unknown token(s)" in tokenizer.faults(tokens, texts)["no_unknown_tokens"]
+    assert "6 unknown token(s)" in str(tokenizer.faults(tokens, texts)["no_unknown_tokens"])
 
 
 def test_a_bpe_encoder_of_another_architecture_runs_on_windows_of_its_size(project):

@@ -104,8 +104,8 @@ def test_given_edges_are_cut_to_the_retained_genes_and_must_name_some(project):
     assert project.values("SELECT gene_a, gene_b FROM homology_edges") == [
         ["symbol:SYN1", "symbol:SYN2"]
     ]
-    project.write("edges.csv", "gene_a,gene_b\nP1,P2\n")
-    with pytest.raises(InputError, match=r"edges\.csv: the edges and the labels share no gene"):
+    project.write("edges.csv", "gene_a,gene_b\nSYN1,P2\n")
+    with pytest.raises(InputError, match=r"edges\.csv: gene_b and the labels share no gene"):
         project.compute()
 
 

@@ -196,3 +196,15 @@ def test_the_papers_exports_give_its_audit():
         "oncokb": 346,
         "": 476,
     }
+
+
+@pytest.mark.parametrize(
+    ("positive", "labels"), [(1, ["1.0", "0", "NA"]), (True, ["TRUE", "false", "nan"])]
+)
+def test_numbers_and_truth_values_serve_as_classes(project, positive, labels):
+    project.write_labels(dict(zip("ABC", labels, strict=True)))
+    project.configure(positive=positive).compute(until="cohort")
+    found = project.values(
+        f"SELECT status, label = '{positive}' FROM cohort WHERE label IS NOT NULL ORDER BY symbol"
+    )
+    assert found == [["eligible", True], ["eligible", False]]

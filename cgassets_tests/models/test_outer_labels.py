@@ -49,7 +49,7 @@ def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(project
         labels=[{"path": "labels.tsv"}, {"path": "second.csv"}],
     ).compute(until="splits")
     trees = api.Estimator(ExtraTreesClassifier(3), on="frozen", grid={"max_depth": [1, 3]})
-    study = project.home.register(project.path, {"trees": api._describe("trees", trees)})
+    study = project.home.register(project.path, {"trees": api.describe("trees", trees)})
     folds, compared = [Fold(arm, 1) for arm in ARMS], set()
     for name, step in Plan(project.home, study).steps.items():
         if step.kind in ("checkpoints", "tokens", "embeddings", "features"):

@@ -83,11 +83,19 @@ def test_each_verdict_is_reached():
     ]
 
 
-def test_where_the_folds_disagree_it_is_the_corrected_t_test():
+def test_the_error_is_the_corrected_sampling_error_unless_the_folds_disagree():
+    def p_value(accuracies):
+        found = verdicts(accuracies, genes=50_000).loc["a", "b"]
+        return found["p_value"], found["difference"]
+
+    found, difference = p_value({"a": 0.71, "b": 0.7})
+    of_a_fold = (0.71 * 0.29 + 0.7 * 0.3) / 10_000
+    expected = difference / np.sqrt((1 / 5 + 1 / 4) * of_a_fold)
+    assert stats.norm.isf(found / 2) == pytest.approx(expected, rel=0.1)
     by_fold = np.array([0.95, 0.55, 0.9, 0.6, 0.8])
-    found = verdicts({"a": by_fold, "b": 0.5}, genes=50_000).loc["a", "b"]
-    t = (by_fold.mean() - 0.5) / np.sqrt((1 / 5 + 1 / 4) * by_fold.var(ddof=1))
-    assert found["p_value"] == pytest.approx(2 * stats.t.sf(t, 4), rel=0.1)
+    assert p_value({"a": by_fold, "b": 0.5})[0] == pytest.approx(
+        stats.ttest_1samp(by_fold, 0.5).pvalue, rel=0.1
+    )
 
 
 def test_the_interval_widens_with_pairs_and_families_and_repeats_cannot_close_it():

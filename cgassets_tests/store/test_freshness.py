@@ -31,6 +31,17 @@ def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
     states = {(t.fold.arm.setting, t.status) for t in project.plan().tasks if t.fold}
     assert states == {("stratified", "missing"), ("grouped", "current")}
 
+    project.compute()
+    project.configure(homology={"min_identity": 0.75, "diagnostic_identities": [0.3]}).compute(
+        until="splits"
+    )
+    states = {
+        (t.fold.arm.setting, t.status)
+        for t in project.plan().tasks
+        if t.fold and t.step.model == "frozen"
+    }
+    assert states == {("stratified", "current"), ("grouped", "outdated")}
+
     project.write_labels({g.symbol: g.label for g in project.genes} | {"SYN1": "OG"})
     worked = project.compute()
     assert "fold_predictions.frozen" in worked

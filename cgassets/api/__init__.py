@@ -1,0 +1,75 @@
+"""Run a study from Python, with your own scikit-learn estimators, and get DataFrames back."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from cgassets.api.estimators import Estimator, describe
+from cgassets.errors import InputError
+from cgassets.store.database import connect_to
+from cgassets.store.home import Home
+from cgassets.store.planner import make_plan
+from cgassets.studies import find_study
+from cgassets.study import Study
+from cgassets.terminal.running import bring_up_to_date
+
+__all__ = ["Estimator", "InputError", "Results", "load", "run"]
+
+
+class Results:
+    """A study's current tables."""
+
+    def __init__(self, home: Home, study: Study) -> None:
+        self._home, self._study = home, study
+
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        """A table or view, such as "leaderboard", "verdicts" or "fold_predictions"."""
+        return self.sql('FROM "{}"'.format(table.replace('"', '""')))
+
+    def sql(self, query: str) -> pd.DataFrame:
+        """Other studies' rows are not there."""
+        files = make_plan(self._home, self._study).current_files
+        try:
+            with connect_to(self._home, files, query) as connection:
+                return connection.execute(query).df()
+        except duckdb.Error as error:
+            raise InputError(str(error)) from error
+
+    @property
+    def report(self) -> Path:
+        return self._home.report(self._study.name)
+
+    def predict(
+        self, model: str, genes: Sequence[str] = (), *, fasta: str | PathLike[str] | None = None
+    ) -> pd.DataFrame:
+        """As `cgassets predict --csv`. A predicted role is a hypothesis."""
+        from cgassets.steps.request import predict
+
+        names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
+        return predict(self._home, self._study, model, names, Path(fasta) if fasta else None).rows
+
+
+def run(
+    study: str | PathLike[str],
+    estimators: Mapping[str, Estimator] | None = None,
+    *,
+    only: Sequence[str] = (),
+    jobs: int = 1,
+    home: str | PathLike[str] | None = None,
+) -> Results:
+    """As `cgassets run`. `estimators` replace those of earlier calls; None leaves them be."""
+    described = {name: describe(name, one) for name, one in (estimators or {}).items()}
+    place = Home.at(home)
+    loaded = find_study(place, str(study), None if estimators is None else described)
+    if faults := bring_up_to_date(place, loaded, only, jobs):
+        raise InputError("\n".join(map(str, faults)))
+    return Results(place, loaded)
+
+
+def load(study: str | PathLike[str], *, home: str | PathLike[str] | None = None) -> Results:
+    """What is current, without computing anything."""
+    place = Home.at(home)
+    return Results(place, find_study(place, str(study)))

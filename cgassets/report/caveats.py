@@ -1,0 +1,79 @@
+"""What a reader must know beside the answer."""
+
+from collections.abc import Iterator
+
+from cgassets.report.evidence import Evidence, listed, percent
+
+WORTH_MENTIONING = 0.05  # of the genes
+TOO_GOOD = 0.97
+
+
+def caveats(evidence: Evidence) -> Iterator[str]:
+    for sentences in (_cohort, _chance, _leakage, _own_groups, _features):
+        yield from sentences(evidence)
+
+
+def _cohort(evidence: Evidence) -> Iterator[str]:
+    labels = evidence.labels
+    classes = listed(
+        f"{count:,} {label}" for label, count in labels.value_counts().sort_index().items()
+    )
+    lost = len(evidence.query("FROM cohort WHERE status = 'eligible'")) - len(labels)
+    without = f"; {lost:,} more have a label but no usable sequence" * bool(lost)
+    yield f"The {len(labels):,} genes are {classes}{without}."
+
+
+def _chance(evidence: Evidence) -> Iterator[str]:
+    tests = evidence.first_repeat("permutation_tests")
+    tests = tests[tests["setting"] == evidence.study.main_setting]
+    if tests.empty:
+        yield "No permutation test was run."
+        return
+    above, rest = (tests.loc[tests["above_chance"] == found, "model"] for found in (True, False))
+    parts = [f"above chance: {listed(above)}"] if len(above) else []
+    parts += [f"not shown to be above chance: {listed(rest)}"] if len(rest) else []
+    shuffles = tests["permutations"].iloc[0]
+    yield f"Of the models tested against {shuffles} shuffles of the labels, {'; '.join(parts)}."
+
+
+def _leakage(evidence: Evidence) -> Iterator[str]:
+    scores, study = evidence.query("FROM leakage_scores"), evidence.study
+    if scores.empty:
+        yield "Homologs were given, not aligned, so other relatives across folds were not sought."
+        return
+    own = scores.query(
+        f"setting == '{study.main_setting}' and subset == 'all' and model == '{evidence.leader}' "
+        "and metric == 'balanced_accuracy'"
+    )
+    related, total = (
+        rows["genes"].sum() / study.splits.repeats for rows in (own[own["has_hit"]], own)
+    )
+    if not related:
+        yield "No test gene aligns with one of its training genes."
+        return
+    text = f"Of {total:,.0f} test genes, {'on average ' * (study.splits.repeats > 1)}"
+    text += f"{related:,.0f} still align with one of their training genes"
+    if own["has_hit"].nunique() == 2 and own["estimate"].notna().all():
+        on_rest, on_those = own.groupby("has_hit")["estimate"].mean().map(percent)
+        text += f"; {evidence.leader} scores {on_those}% on those, and {on_rest}% on the rest"
+    yield f"{text}."
+
+
+def _own_groups(evidence: Evidence) -> Iterator[str]:
+    for arm in evidence.first_repeat("split_diagnostics").to_dict("records"):
+        if arm["setting"] in evidence.study.groups:
+            yield (
+                f"The {arm['setting']} groups gather {len(evidence.labels):,} genes into "
+                f"{arm['components']:,} sets, and leave {arm['crossing_edges']:,} of "
+                f"{arm['edges']:,} pairs of homologs in different folds."
+            )
+
+
+def _features(evidence: Evidence) -> Iterator[str]:
+    columns, genes = evidence.query("FROM feature_columns"), len(evidence.labels)
+    scores = evidence.scores_in(evidence.study.main_setting).set_index("model")["mean"]
+    for model, missing in columns.groupby("model")["missing"].min().items():
+        if missing > WORTH_MENTIONING * genes:
+            yield f"Each feature of {model} is missing for at least {missing:,} of {genes:,} genes."
+        if scores[model] >= TOO_GOOD:
+            yield f"{model} is almost never wrong: were the labels made from one of its columns?"

@@ -1,0 +1,71 @@
+"""The genes and sequences that `cgassets predict` is asked about."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from cgassets import tables
+from cgassets.errors import InputError
+from cgassets.labels.names import canonical, genes_named
+from cgassets.sequences.fasta import is_dna, read_fasta
+from cgassets.sequences.quality import dna_fault
+from cgassets.steps import newcomers
+from cgassets.steps.job import Job
+from cgassets.steps.newcomers import SEQUENCE, Newcomers
+from cgassets.steps.sequences import read_input
+from cgassets.store.parquet import as_stored
+from cgassets.study.fields import MOST_GENES
+
+
+def by_name(job: Job, names: Sequence[str]) -> Newcomers:
+    """A training gene has its stored sequences; any other is looked up."""
+    _require_few(len(names))
+    asked, inputs = genes_named(names, job.read(tables.COHORT)), job.study.inputs_of(job.name)
+    genes, sequences = newcomers.look_up(job, asked.drop_duplicates("gene_id"), inputs)
+    known = genes[genes["same_as"].notna() & ~genes["gene_id"].isin(sequences["gene_id"])]
+    stored = pd.concat(read_input(job, i).assign(input=i) for i in {"protein", *inputs})
+    own = known[["gene_id", "same_as"]].merge(stored.rename(columns={"gene_id": "same_as"}))
+    aligned = newcomers.with_closest(job, known.drop(columns=newcomers.HIT), own[SEQUENCE])
+    genes = pd.concat([genes.drop(known.index), aligned.genes]).drop(columns="name")
+    in_order = asked[["name", "gene_id"]].merge(genes)
+    return Newcomers(in_order, pd.concat([sequences, aligned.sequences]))
+
+
+def from_fasta(job: Job, path: Path) -> Newcomers:
+    """A sequence is a protein or a CDS, unless the model reads only one other input."""
+    entries, inputs = read_fasta(path), job.study.inputs_of(job.name)
+    _require_few(len(entries))
+    given = pd.DataFrame([(e.name, e.sequence) for e in entries], columns=["gene_id", "sequence"])
+    names, dna = given["gene_id"], 2 * sum(map(is_dna, given["sequence"])) > len(given)
+    if not dna and inputs - {"protein"}:
+        raise InputError(f"{path}: these are proteins, but {job.name} reads DNA.")
+    genes = pd.DataFrame({"name": names, "gene_id": names, "symbol": None})
+    genes["names"] = [[canonical(name)] for name in names]
+    genes["same_as"] = newcomers.same_genes(genes, newcomers.training_genes(job))
+    if inputs & {"promoter", "genomic"}:
+        input, *others = inputs
+        if others:
+            raise InputError(f"{job.name} reads several inputs, so name its genes instead.")
+        limit = job.study.quality.max_ambiguous_fraction
+        known = read_input(job, input)
+        size = len(known["sequence"].iloc[0])
+        genes["not_scored"] = [
+            dna_fault(bases, limit) if len(bases) == size else f"a {input} region has {size} bases"
+            for bases in given["sequence"]
+        ]
+        sequences = given[genes["not_scored"].isna()].assign(input=input, region=0)
+        genes = newcomers.with_copies(genes, sequences, known)
+    else:
+        chosen = given.rename(columns={"sequence": "cds" if dna else "protein"})
+        chosen = as_stored(tables.TRANSCRIPTS, chosen.assign(transcript_id=names, selected=True))
+        sequences, lost = newcomers.checked_sequences(job, chosen)
+        genes["not_scored"] = names.map(lost.set_index("gene_id")["reason"])
+    return newcomers.with_closest(job, genes, sequences[SEQUENCE])
+
+
+def _require_few(genes: int) -> None:
+    if genes > MOST_GENES:
+        raise InputError(
+            f"{genes:,} genes are too many to score at once; the limit is {MOST_GENES:,}."
+        )
