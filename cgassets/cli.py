@@ -1,5 +1,6 @@
 """The `cgassets` command. Each command imports only what it needs, to start quickly."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -129,6 +130,8 @@ def init(name: Annotated[str, typer.Argument(help="The new study's name.")]) -> 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped too
+    # By default torch's threads spin so long that a busy machine runs several times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         app(prog_name="cgassets")
     except (InputError, OSError) as error:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from cgassets.errors import InputError
 from cgassets.labels.names import GeneIndex
@@ -46,6 +45,9 @@ def _inner_folds(genes: pd.DataFrame, fold: Fold, plan: Splits, what: str) -> As
 
 
 def _assign(genes: pd.DataFrame, arm: Arm, folds: int, seed: int, what: str) -> Assignment:
+    # Importing scikit-learn takes longer than a fold or a prediction, which do not need it.
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
     grouped = arm.setting != "stratified"
     units = genes.groupby("label")["component" if grouped else "gene_id"].nunique()
     if len(units) < 2 or units.min() < folds:

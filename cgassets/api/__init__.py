@@ -1,5 +1,6 @@
 """Run a study from Python, with your own scikit-learn estimators, and get DataFrames back."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -64,7 +65,11 @@ def run(
     described = {name: describe(name, one) for name, one in (estimators or {}).items()}
     place = Home.at(home)
     loaded = find_study(place, str(study), None if estimators is None else described)
-    if faults := bring_up_to_date(place, loaded, only, jobs):
+    with warnings.catch_warnings():
+        # Dagster's teardown meets a notebook's own event loop, harmlessly.
+        warnings.filterwarnings("ignore", "coroutine '.*shutdown_asyncgens'", RuntimeWarning)
+        faults = bring_up_to_date(place, loaded, only, jobs)
+    if faults:
         raise InputError("\n".join(map(str, faults)))
     return Results(place, loaded)
 

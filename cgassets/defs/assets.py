@@ -20,7 +20,7 @@ from cgassets.steps.workers import Workers, workers_for
 from cgassets.store.database import write_views
 from cgassets.store.listing import refresh
 from cgassets.study import Fold, Study
-from cgassets.study.study import identifier
+from cgassets.study.fields import identifier
 
 Watch = Callable[[Step, Fold | None], Progress]
 

@@ -8,7 +8,7 @@ from cgassets.errors import InputError
 from cgassets.graph import Step
 from cgassets.progress import Progress, Ticker
 from cgassets.study import Fold, Study
-from cgassets.study.study import identifier
+from cgassets.study.fields import identifier
 
 
 def study_job(study: Study) -> dg.JobDefinition:

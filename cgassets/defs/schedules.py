@@ -9,7 +9,7 @@ from cgassets.store.listing import refresh
 from cgassets.store.planner import Plan
 from cgassets.studies import find_study
 from cgassets.study import Study
-from cgassets.study.study import identifier
+from cgassets.study.fields import identifier
 
 NIGHTLY = "0 2 * * *"
 

@@ -8,7 +8,6 @@ from cgassets import tables
 from cgassets.errors import InputError
 from cgassets.homology.hits import Hits
 from cgassets.models.best_hit import BestHitLearner
-from cgassets.models.estimator import EstimatorLearner
 from cgassets.models.features import (
     Features,
     layer_features,
@@ -80,6 +79,8 @@ def cohort_features(job: Job) -> list[Features]:
 def estimator_learner(
     job: Job, model: Estimator, fold: Fold, features: Sequence[Features]
 ) -> Learner:
+    from cgassets.models.estimator import EstimatorLearner  # imports scikit-learn
+
     if not model.candidates:
         raise InputError(
             f"{job.name} is an estimator, which is never stored. Give it to cgassets.api.run again."

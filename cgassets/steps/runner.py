@@ -48,7 +48,7 @@ FUNCTIONS: dict[str, Callable[[Job], Outputs]] = {
     name: function
     for module in MODULES
     for name, function in getmembers(module, isfunction)
-    if name in CODE_VERSIONS
+    if name in CODE_VERSIONS and function.__module__ == module.__name__
 }
 LIBRARIES = ("cgassets", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "biopython")
 ENCODER_LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")

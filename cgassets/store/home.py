@@ -12,9 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from cgassets.errors import InputError
 from cgassets.files import write_text
 from cgassets.study import Study, load_study
+from cgassets.study.fields import identifier
 from cgassets.study.loading import name_in
 from cgassets.study.models import Estimator
-from cgassets.study.study import identifier
 
 ESTIMATORS = TypeAdapter(dict[str, Estimator])
 

@@ -29,6 +29,11 @@ class Section(BaseModel):
     )
 
 
+def identifier(name: str) -> str:
+    """What two names must not share, since Dagster or a file system could not tell them apart."""
+    return name.lower().replace("-", "_")
+
+
 def beside_study(path: str | Path, info: ValidationInfo) -> Path:
     return (Path((info.context or {}).get("folder", ".")) / Path(path).expanduser()).resolve()
 

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from cgassets.study.fields import Name, Section, Seed
 
+NOT_PERMUTED = ("prior", "finetuned", "stack")
+
 
 class Permutation(Section):
     count: int = Field(default=0, ge=0, le=10_000)

@@ -1,0 +1,76 @@
+"""What can be wrong with a study whose sections are each valid."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cgassets.study.fields import identifier
+from cgassets.study.inference import NOT_PERMUTED
+from cgassets.study.models import Estimator, FeatureTable, Frozen, Kmer, Length, Stack
+
+if TYPE_CHECKING:
+    from cgassets.study.study import Study
+
+LARGEST_PROTEIN_K = 3
+BUILT_IN_SETTINGS = ("stratified", "grouped", "domain")
+
+
+def faults(study: "Study") -> Iterator[str]:
+    absent = [i for i in study.inputs if i not in (study.main_input, "protein")]
+    if absent and study.reference.kind == "fasta":
+        yield (
+            f'this reference has no sequences for input = "{absent[0]}". Promoters, genomic '
+            'regions and the subsets that compare them need kind = "genome" or "ensembl"'
+        )
+    if study.homology.prefilter and study.homology.aligner != "mmseqs2":
+        yield 'homology.prefilter needs aligner = "mmseqs2"'
+    if study.negative and study.negative.lower() == study.positive.lower():
+        yield "positive and negative name the same class"
+    yield from _faults_of_arms(study)
+    yield from _faults_of_models(study)
+    for name in study.permutation.models or ():
+        if name not in study.all_models or study.all_models[name].kind in NOT_PERMUTED:
+            yield f'permutation.models: "{name}" is unknown, the prior, fine-tuned or a stack'
+    if 0 < study.permutation.count < (least := math.ceil(1 / study.verdicts.alpha) - 1):
+        yield f"permutation.count: a p-value of {study.verdicts.alpha} takes at least {least}"
+
+
+def _faults_of_arms(study: "Study") -> Iterator[str]:
+    regions = study.regions
+    for name in study.settings:
+        if name in BUILT_IN_SETTINGS and name in study.groups:
+            yield f"groups.{name}: a built-in setting has this name"
+        if name not in BUILT_IN_SETTINGS and name not in study.groups:
+            yield f'splits.settings: "{name}" is not stratified, grouped, domain or one of [groups]'
+    if "domain" in study.settings and study.homology.edges:
+        yield "the setting domain needs alignments, so remove edges under [homology]"
+    if study.splits.path and study.splits.repeats > 1:
+        yield "splits.path gives the folds of one repeat. Remove path or repeats"
+    if (
+        "budget" in study.subsets
+        and regions.upstream + regions.downstream != regions.genomic_length
+    ):
+        yield "the subset budget needs upstream + downstream = genomic_length under [regions]"
+
+
+def _faults_of_models(study: "Study") -> Iterator[str]:
+    taken = set(map(identifier, study.baselines))
+    for name in [*study.models, *study.estimators]:
+        if identifier(name) in taken:
+            yield f"models.{name}: a baseline or another model has this name"
+        taken.add(identifier(name))
+    for name, model in study.own_models.items():
+        if isinstance(model, Kmer) and model.input == "protein" and model.k > LARGEST_PROTEIN_K:
+            yield f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins"
+        if isinstance(model, Stack):
+            usable = [n for n, other in study.all_models.items() if other.kind != "stack"]
+            for member in (member for member in model.models if member not in usable):
+                yield f'models.{name}: "{member}" is not one of {", ".join(usable)}'
+        if isinstance(model, Estimator):
+            kinds = Length | Kmer | FeatureTable | Frozen
+            usable = [n for n, other in study.all_models.items() if isinstance(other, kinds)]
+            if model.on not in usable:
+                yield (
+                    f'the estimator {name} reads the features of "{model.on}", which is not one of '
+                    f"{', '.join(usable)}. Change or drop it with cgassets.api.run"
+                )
