@@ -40,7 +40,8 @@ class LogisticLearner(Learner):
             for index, one in enumerate(features)
         }
         self.candidates = list(self._choices)
-        self._design = cache(self._prepare) if remember else self._prepare
+        self._remember = remember
+        self._designs: dict[tuple[int, ...], _Design] = {}
 
     def fit(self, request: Request) -> list[Fit]:
         wanted = [(name, *self._choices[name]) for name in request.candidates]
@@ -48,7 +49,7 @@ class LogisticLearner(Learner):
         # More threads would reorder sums, and the result would depend on where it ran.
         with _thread_pools().limit(limits=1, user_api="blas"):
             for index in dict.fromkeys(index for _, index, _ in wanted):
-                design = self._design(index, tuple(request.train), tuple(request.score))
+                design = self._design(index, request)
                 weights = np.zeros(design.basis.shape[1])
                 for name, c in ((name, c) for name, own, c in wanted if own == index):
                     costs = c * request.gene_weights
@@ -59,9 +60,13 @@ class LogisticLearner(Learner):
                     fits.append(Fit({name: probabilities}, {"iterations": steps}, linear))
         return fits
 
-    def _prepare(self, index: int, train: tuple[str, ...], score: tuple[str, ...]) -> "_Design":
-        rows = [self._rows[gene] for gene in (*train, *score)]
-        return _Design(self._features[index], rows, len(train))
+    def _design(self, index: int, request: Request) -> "_Design":
+        rows = [self._rows[gene] for gene in (*request.train, *request.score)]
+        key = (index, len(request.train), *rows)
+        design = self._designs.get(key) or _Design(self._features[index], rows, len(request.train))
+        if self._remember:
+            self._designs[key] = design
+        return design
 
 
 class _Design:

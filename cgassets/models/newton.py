@@ -58,4 +58,4 @@ def _newton_step(design: NDArray[np.floating], curvature: Floats, gradient: Floa
         return np.asarray(direction + (bend * (design @ direction.astype(np.float32))) @ design)
 
     hessian = LinearOperator((width, width), hessian_times, dtype=float)
-    return np.asarray(cg(hessian, -gradient, rtol=0.03)[0])
+    return np.asarray(cg(hessian, -gradient, rtol=0.2)[0])
