@@ -13,8 +13,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/cgassets run demo
 
+# More workers than a small machine has cores, since several tests wait on a daemon's clock.
 test: install
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -48,10 +48,8 @@ def test_the_manuals_links_lead_somewhere():
         ):
             assert (page.parent / file).exists(), (page, file)
             if section:
-                assert (
-                    f"# {section.replace('-', ' ')}\n"
-                    in (page.parent / file).read_text(encoding="utf-8").lower()
-                )
+                text = (page.parent / file).read_text(encoding="utf-8")
+                assert f"#-{section}\n" in text.lower().replace(" ", "-")
 
 
 def test_a_wheel_holds_every_file_of_the_package_and_the_licence(tmp_path):

@@ -44,9 +44,8 @@ def test_the_stand_in_gives_the_papers_windows_folds_and_class_prior_rows(projec
 
 
 def test_real_genes_match_plain_scikit_learn(project, shared):
-    printed, error = project.with_paper_data(shared, cds="real/cds134.fasta").run()
-    assert error is None
-    assert "134" in printed
+    project.with_paper_data(shared, cds="real/cds134.fasta").compute(until="summary")
+    assert project.values("SELECT DISTINCT genes FROM summary") == [[134]]
     sequences = project.sql("SELECT * FROM cds").set_index("gene_id")["sequence"]
     splits = dict(list(project.sql("SELECT * FROM splits").groupby(["setting", "fold"])))
     predictions = project.sql(

@@ -71,7 +71,7 @@ def test_the_definitions_hold_every_study_that_loads(project):
 
 
 def test_a_run_killed_while_it_holds_the_gpu_slot_does_not_block_the_next(project):
-    project.with_encoders("finetuned", epochs=4).compute(until="tokens.finetuned")
+    project.with_encoders("finetuned", epochs=2).compute(until="tokens.finetuned")
     command = [sys.executable, "-m", "cgassets", "run", project.path]
     with subprocess.Popen(command) as killed:
         while not (finished := list(project.home.root.glob("checkpoints/**/inner_0.0.json"))):

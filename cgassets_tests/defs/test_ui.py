@@ -51,6 +51,11 @@ def test_one_click_runs_the_demo_while_a_schedule_mends_another_study(project):
     clean = project.predictions()
     for task in ("windows", "fold_predictions.kmer3.grouped.0", "fold_predictions.kmer6.grouped.1"):
         (project.home.root / f"receipts/mine/{task}.json").unlink()
+    project.cli("status", "demo")  # with fewer folds here, since another test runs them all
+    project.append(
+        "home/studies/demo.toml",
+        '[splits]\nsettings = ["grouped"]\nouter_folds = 2\ninner_folds = 2\n',
+    )
     (project.home.studies / "broken.toml").write_text("name = ")
 
     with serving(project) as (url, instance), sync_playwright() as playwright:

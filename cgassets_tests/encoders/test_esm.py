@@ -48,9 +48,11 @@ def test_frozen_on_the_papers_folds(project, shared, folder):
         splits={"path": shared / "paper/splits.tsv", "settings": ["grouped"]},
         models={"esm2": {"kind": "frozen", "encoder": ESM}},
     )
-    assert project.run()[1] is None
+    project.compute()
     scores = dict(
-        project.values("SELECT model, estimate FROM summary WHERE metric LIKE 'mean_fold%'")
+        project.values(
+            "SELECT model, estimate FROM summary WHERE metric = 'mean_fold_balanced_accuracy'"
+        )
     )
     assert list(scores) == ["prior", "length", "aa_composition", "esm2"]
     assert scores["esm2"] == pytest.approx(0.655, abs=0.02)
@@ -69,7 +71,7 @@ def test_fine_tuned_on_a_few_dozen_short_proteins(project, shared, folder):
         reference={"kind": "fasta", "protein": shared / "real/proteins694.fasta"},
         models={"esm2": {"kind": "finetuned", "encoder": ESM}},
     )
-    assert project.run()[1] is None
+    project.compute()
     probabilities = project.sql("FROM fold_predictions WHERE model = 'esm2'")["probability"]
     assert len(np.unique(probabilities)) == 36
     assert project.values("SELECT count(DISTINCT encoder_sha256_after) FROM fits") == [[6]]
