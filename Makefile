@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable ".[dev]"
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) --constraint requirements.lock --editable ".[dev]"
 	touch $@
 
 demo: install

@@ -1,5 +1,7 @@
 """Real weights on real proteins."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,6 +45,9 @@ def test_it_refuses_to_read_dna_as_protein(folder):
         Tokenizer(folder).require_alphabet("cds")
 
 
+@pytest.mark.skipif(
+    "CGASSETS_SLOW_TESTS" not in os.environ, reason="takes a minute: set CGASSETS_SLOW_TESTS"
+)
 def test_frozen_on_the_papers_folds(project, shared, folder):
     project.with_paper_data(shared, protein="real/proteins694.fasta").configure(
         splits={"path": shared / "paper/splits.tsv", "settings": ["grouped"]},
