@@ -1,6 +1,5 @@
 """The answer in plain words. Every claim in it is a verdict's or a test's, or a bare figure."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -27,7 +26,7 @@ def answer(evidence: Evidence) -> Answer:
     duels = _duels(evidence, study.main_setting)
     others = [s for s in study.settings if s not in (study.main_setting, "stratified")]
     context = [
-        *_certainty(evidence, duels),
+        _certainty(evidence, duels),
         *caveats(evidence),
         *(f"For the setting {s}, the answer is “{_headline(evidence, s)}”" for s in others),
     ]
@@ -94,7 +93,7 @@ def _duel_in_words(evidence: Evidence, name: str, duel: pd.Series | None) -> str
     )
 
 
-def _certainty(evidence: Evidence, duels: dict[str, pd.Series | None]) -> Iterator[str]:
+def _certainty(evidence: Evidence, duels: dict[str, pd.Series | None]) -> str:
     study, judged = evidence.study, [duel for duel in duels.values() if duel is not None]
     text = "Scores are balanced accuracies on held-out genes, where chance is 50%."
     if judged:
@@ -104,4 +103,4 @@ def _certainty(evidence: Evidence, duels: dict[str, pd.Series | None]) -> Iterat
         )
     if study.splits.repeats == 1 and any(duel["verdict"] == "undecided" for duel in judged):
         text += " More repeats would narrow them somewhat, and more genes would too."
-    yield text
+    return text

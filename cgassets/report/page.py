@@ -11,7 +11,7 @@ import pandas as pd
 from cgassets.exports import write_csv
 from cgassets.report import tabulate
 from cgassets.report.answer import Answer, answer
-from cgassets.report.evidence import Evidence, kept_apart, listed
+from cgassets.report.evidence import Evidence, listed
 from cgassets.report.figures import rendered
 from cgassets.report.plates import abreast, plates
 from cgassets.study import Study
@@ -60,5 +60,5 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"listed": listed, "kept_apart": kept_apart}
+    templates.filters["listed"] = listed
     return templates

@@ -11,7 +11,7 @@ from cgassets.errors import InputError
 from cgassets.models.decision import Labels, balanced_accuracy
 from cgassets.models.learner import Learner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.splits import TEST, units_of
+from cgassets.splits import TEST, by_arm, units_of
 from cgassets.statistics.metrics import PRIMARY
 from cgassets.study import Arm
 
@@ -64,7 +64,7 @@ def judge_chance(null: pd.DataFrame, summary: pd.DataFrame, alpha: float) -> pd.
     their number (Westfall and Young 1993)."""
     key, rows = ["model", *Arm._fields], []
     observed = summary[summary["metric"] == PRIMARY].set_index(key)["estimate"].to_dict()
-    for arm, own in null.groupby(list(Arm._fields), sort=False):
+    for arm, own in by_arm(null).items():
         scores = own.pivot_table("balanced_accuracy", "permutation", "model", sort=False)
         for model, shuffled in scores.items():
             estimate = observed[model, *arm]

@@ -8,6 +8,7 @@ from cgassets.models.calibration import Calibration
 from cgassets.models.feature_table import read_features
 from cgassets.models.features import Features, layer_features, logit_features, sequence_features
 from cgassets.models.learner import Linear, Request
+from cgassets.models.nested import Training
 from cgassets.sequences.windows import regions_of
 from cgassets.steps.encoders import embed_tokens, tokenize
 from cgassets.steps.job import Job
@@ -103,9 +104,8 @@ def _refit(job: Job, model: Estimator, new: list[Features]) -> pd.Series:
         known._replace(genes=[*known.genes, *asked], matrix=np.vstack([known.matrix, one.matrix]))
         for known, one in zip(cohort_features(job.about(model.on)), new, strict=True)
     ]
-    train = job.read(tables.FINAL_INNER_PREDICTIONS)
+    genes, labels, _ = Training.of(job.read(tables.FINAL_INNER_PREDICTIONS), job.study.positive)
     candidate = job.read(tables.FINAL_MODELS)["candidate"].iloc[0]
-    labels = (train["label"] == job.study.positive).to_numpy()
     learner = estimator_learner(job, model, job.study.final_fold, features)
-    (fit,) = learner.fit(Request(list(train["gene_id"]), labels, asked, [candidate], None))
+    (fit,) = learner.fit(Request(list(genes), labels, asked, [candidate], None))
     return pd.Series(fit.probabilities[candidate], new[0].genes)

@@ -150,12 +150,8 @@ class SlurmJobs(Workers):
 
     def finish(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         if (step.name, fold) not in self._jobs:
-            current = Plan(self.home, self.study).task(step.name, fold).status == "current"
-            if (
-                current
-                or self._needs_this_process(step)
-                or not (step.folds or step.uses_accelerator)
-            ):
+            stays = self._needs_this_process(step) or not (step.folds or step.uses_accelerator)
+            if stays or Plan(self.home, self.study).task(step.name, fold).status == "current":
                 return super().finish(step, fold, progress)
             self.start(step, fold)
         job = self._jobs[step.name, fold]
