@@ -1,12 +1,12 @@
 # docker build -t cgassets .
 # docker run --init -p 127.0.0.1:3000:3000 -v cgassets:/data cgassets
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
-# Triton needs the C compiler, to fine-tune on a GPU.
+# pip compiles pyopal, and Triton needs a compiler too, to fine-tune on a GPU.
 # Debian replaces a package when it mends it, so a pinned version would soon be gone.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends diamond-aligner gcc libc6-dev mmseqs2 \
+    && apt-get install -y --no-install-recommends diamond-aligner g++ make mmseqs2 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 cgassets \
     && install -d -o cgassets /data
