@@ -24,7 +24,7 @@ STUDY_HELP = "A study file, a study that has run before, or demo, oncogenes, can
 Jobs = Annotated[int, typer.Option(min=1, help="Folds side by side, one core each.")]
 
 
-def _home() -> "Home":
+def _home() -> Home:
     from cgassets.store.upgrade import open_home
 
     return open_home()

@@ -71,7 +71,7 @@ def _has_own_code(value: object) -> bool:
 
     try:
         Inspector(io.BytesIO()).dump(value)
-    except (TypeError, cloudpickle.pickle.PicklingError):
+    except TypeError, cloudpickle.pickle.PicklingError:
         return True
     files = (
         getattr(sys.modules.get(m), "__file__", "") for m in modules - {*sys.builtin_module_names}

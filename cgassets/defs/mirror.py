@@ -25,7 +25,7 @@ class Note(BaseModel):
     schedule: str | None = None  # kept for when the study's file does not load
 
     @classmethod
-    def of(cls, plan: Plan) -> "Note":
+    def of(cls, plan: Plan) -> Note:
         """Return the note that goes with a record equal to this plan."""
         states = [
             (asset.name, fold, asset.code_version, state.data_version)

@@ -28,7 +28,7 @@ def run_study(
         try:
             with working(context, home, study, watch, jobs) as work:
                 faults.extend(work.whole_study(models))
-        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+        except KeyboardInterrupt, dg.DagsterExecutionInterruptedError:
             context.instance.report_run_canceling(context.run)  # so that nothing shows as failed
             raise dg.DagsterExecutionInterruptedError from None
         except Exception as error:

@@ -39,7 +39,7 @@ class StepCrashed(Exception):
 @contextmanager
 def working(
     context: Context, home: Home, study: Study, watch: Watch | None = None, jobs: int = 1
-) -> Iterator["Work"]:
+) -> Iterator[Work]:
     """Give a run its means to work. However it ends, Dagster's record is left equal to the plan."""
     outside = Record(home, study, context.instance)
     step_key = context.get_step_execution_context().step.key

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from numpy.typing import ArrayLike
@@ -19,9 +19,6 @@ from cgassets.errors import InputError
 # Larger batches buy a CPU nothing, and a laptop shares its memory with everything else.
 SHARED_MEMORY = 8 * 2**30
 MOST_BATCHES_AT_ONCE = 8  # each holds its own activations
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Device:
         return int(total * torch.cuda.get_per_process_memory_fraction())
 
     @contextmanager
-    def side_by_side(
+    def side_by_side[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Iterator[Result]]:
         """Give the function's results in order. In float32 on a CPU, each core takes its own item.

@@ -36,7 +36,7 @@ class EpochLearner(Learner):
 
     rules = EPOCH_RULES
 
-    def __init__(self, model: "Finetuned", fold: Fold) -> None:
+    def __init__(self, model: Finetuned, fold: Fold) -> None:
         self.model, self.fold = model, fold
         rates, counts = sorted(model.learning_rate), range(1, model.epochs + 1)
         named = {rate: {"learning_rate": rate} if len(rates) > 1 else {} for rate in rates}
@@ -75,7 +75,7 @@ class FinetunedLearner(EpochLearner):
 
     def __init__(
         self,
-        model: "Finetuned",
+        model: Finetuned,
         fold: Fold,
         classifier: Classifier,
         genes: Mapping[str, GeneWindows],

@@ -85,7 +85,7 @@ class StepContext:
         model: ModelKind = self.config.model
         return model
 
-    def about(self, model: str) -> "StepContext":
+    def about(self, model: str) -> StepContext:
         """Return this context, reading the tables and settings of another model that it uses."""
         return replace(self, subject=model)
 

@@ -27,7 +27,7 @@ class Task:
 
     step: Step
     fold: Fold | None
-    inputs: list[tuple["Task", Table]]
+    inputs: list[tuple[Task, Table]]
     receipt: Receipt | None = None
     sources: dict[str, Source] | None = None
     fingerprint: str | None = None  # unknown until every input is current

@@ -132,7 +132,7 @@ class _Targets:
         traces = _traces(plain[start:stop], [self._plain[targets[i]][windows[i]] for i in traced])
         for i, trace in zip(traced, traces, strict=True):
             offsets = 0, 0, start, start, windows[i].start, windows[i].start
-            yield targets[i], bits[i], *map(operator.add, trace, offsets)
+            yield targets[i], bits[i], *map(operator.add, trace, offsets, strict=True)
 
     def _windows(
         self, targets: NDArray[np.int64], diagonals: NDArray[np.int64], length: int
@@ -149,7 +149,7 @@ class _Targets:
         short = self._lengths[targets] <= PIECE
         firsts = np.where(short, 0, np.maximum(starts - MARGIN, 0))
         stops = np.where(short, PIECE, starts + length + 2 * MARGIN)
-        return targets, list(map(slice, firsts.tolist(), stops.tolist()))
+        return targets, list(map(slice, firsts.tolist(), stops.tolist(), strict=True))
 
 
 def _traces(piece: str, windows: list[str]) -> Iterator[tuple[int, ...]]:

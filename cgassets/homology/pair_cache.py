@@ -77,7 +77,7 @@ def _read(cache: PairCache, name: str) -> _Earlier | None:
     try:
         data = pq.read_table(cache.folder / f"{name}.parquet", page_checksum_verification=True)
         identity, keys, limit = json.loads(data.schema.metadata[METADATA])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return _Earlier(keys, limit, data.to_pandas()) if identity == cache.identity else None
 

@@ -29,7 +29,7 @@ class Trace(NamedTuple):
     query_coverage: float
     target_coverage: float
 
-    def mirrored(self) -> "Trace":
+    def mirrored(self) -> Trace:
         """Return the same alignment with query and target swapped."""
         return Trace(self.identity, self.target_coverage, self.query_coverage)
 

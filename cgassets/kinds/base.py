@@ -3,8 +3,6 @@
 This package must stay quick to import, so its methods import pandas and torch when they are called.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self

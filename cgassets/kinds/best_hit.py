@@ -1,7 +1,5 @@
 """The baseline that copies the label of the closest training gene."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cgassets import tables

@@ -1,7 +1,5 @@
 """What the kinds share that run a pretrained encoder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

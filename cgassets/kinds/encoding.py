@@ -3,8 +3,6 @@
 Each function imports what it needs of torch, so that the Dagster definitions load without it.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A scikit-learn estimator from `cgassets.api`, on another model's features."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """An encoder that is trained together with a new head."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """A linear model on an unchanged encoder's vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """A linear model on k-mer frequencies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 

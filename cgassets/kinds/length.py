@@ -1,7 +1,5 @@
 """The baselines that read only a sequence's length, or that and its GC share."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal
 
 from cgassets.config.fields import INPUT_NAMES

@@ -1,7 +1,5 @@
 """What the kinds share that fit logistic or ridge regression to numbers per gene."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 

@@ -1,7 +1,5 @@
 """Predictions that were made elsewhere, and are judged as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """The baseline that reads nothing."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits

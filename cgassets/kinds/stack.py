@@ -1,7 +1,5 @@
 """A linear model on other models' held-out predictions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 

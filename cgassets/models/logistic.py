@@ -56,7 +56,7 @@ class LogisticLearner(Learner):
                     fits.append(Fit(outputs, {"iterations": solution.steps}, linear))
         return fits
 
-    def _design(self, index: int, request: Request) -> "_Design":
+    def _design(self, index: int, request: Request) -> _Design:
         """Return one set of features prepared for this request, remembered if that was asked."""
         rows = [self._rows[gene] for gene in (*request.train, *request.score)]
         key = (index, len(request.train), *rows)

@@ -120,7 +120,7 @@ class CodingRows:
     exceptions: dict[int, str] = field(default_factory=dict)  # residues, by a base of their codon
     text: str = ""  # the first row's attributes, unless the rows of its gene came before
 
-    def absorb(self, other: "CodingRows") -> None:
+    def absorb(self, other: CodingRows) -> None:
         """Take the pieces of other rows of the same CDS."""
         self.pieces += other.pieces
         self.strands |= other.strands

@@ -64,7 +64,7 @@ def retain_cds(transcripts: pd.DataFrame, max_ambiguous_fraction: float) -> Kept
     chosen = transcripts[transcripts["selected"]]
     _refuse_overlong(chosen, chosen["cds"].str.len() // 3)
     codes = codes_of(chosen).tolist()
-    chosen = chosen.assign(cds=list(map(with_whole_stop, chosen["cds"], codes)))
+    chosen = chosen.assign(cds=list(map(with_whole_stop, chosen["cds"], codes, strict=True)))
     proteins = chosen["protein"].fillna("").str.removesuffix("*")
     residues = chosen["translation_length"].fillna(proteins.str.len()).astype(int)
     faults = {}

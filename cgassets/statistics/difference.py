@@ -35,7 +35,7 @@ class HeldOut(NamedTuple):
         """Return each gene's stratum."""
         return self.target.strata(self.label)
 
-    def on(self, genes: NDArray[np.str_]) -> "HeldOut":
+    def on(self, genes: NDArray[np.str_]) -> HeldOut:
         """Return the predictions for those of its genes that are among `genes`."""
         if np.array_equal(self.gene_id, genes):
             return self

@@ -67,7 +67,7 @@ def read_receipt(path: Path) -> Receipt | None:
         data = path.read_bytes()
         require_known_format(path, Versioned.model_validate_json(data).format)
         return Receipt.model_validate_json(data)
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return None
 
 

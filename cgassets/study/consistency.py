@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cgassets.study.study import Study
 
 
-def faults(study: "Study") -> Iterator[str]:
+def faults(study: Study) -> Iterator[str]:
     """Yield each fault, as a sentence without its full stop."""
     if study.input not in (None, study.main_input):
         yield f"input is for labels that carry sequences, but [reference] gives {study.main_input}"
@@ -46,7 +46,7 @@ def faults(study: "Study") -> Iterator[str]:
         yield f"permutation.count: a p-value of {study.verdicts.alpha} takes at least {least}"
 
 
-def _faults_of_target(study: "Study") -> Iterator[str]:
+def _faults_of_target(study: Study) -> Iterator[str]:
     if study.target == "number":
         for key in sorted({"classes", "positive", "negative"} & study.model_fields_set):
             yield f'{key} is for classes, so remove it or `target = "number"`'
@@ -66,7 +66,7 @@ def _faults_of_target(study: "Study") -> Iterator[str]:
         yield "positive and negative must be among classes"
 
 
-def _faults_of_arms(study: "Study") -> Iterator[str]:
+def _faults_of_arms(study: Study) -> Iterator[str]:
     regions = study.regions
     for name in study.settings:
         if name in BUILT_IN_SETTINGS and name in study.groups:
@@ -86,7 +86,7 @@ def _faults_of_arms(study: "Study") -> Iterator[str]:
         yield "the subset budget needs upstream + downstream = genomic_length under [regions]"
 
 
-def _faults_of_models(study: "Study") -> Iterator[str]:
+def _faults_of_models(study: Study) -> Iterator[str]:
     taken = set(map(identifier, study.baselines))
     for name in [*study.models, *study.estimators]:
         if identifier(name) in taken:

@@ -216,7 +216,7 @@ class Study(Section):
         """Return the names and words of the study's target."""
         return WORDINGS[self.target]
 
-    def make_target(self, labels: Iterable[str]) -> "Target":
+    def make_target(self, labels: Iterable[str]) -> Target:
         """Return what the study predicts, given its genes' labels. A step has `context.target`."""
         from cgassets.targets.choice import target_for  # imports numpy and pandas
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from cgassets.targets.base import Codes, Floats, FoldScores, Labels, Predictions
 from cgassets.targets.resampled import sum_by
 
-Score = TypeVar("Score", Fraction, Floats)
 
-
-def balanced_accuracy(right: Iterable[Score], sizes: Iterable[Any]) -> Score:
+def balanced_accuracy[Score: (Fraction, Floats)](
+    right: Iterable[Score], sizes: Iterable[Any]
+) -> Score:
     """Return the mean of the classes' recalls, from each class's right predictions and size."""
     recalls = [found / size for found, size in zip(right, sizes, strict=True)]
     mean: Score = sum(recalls[1:], recalls[0]) / len(recalls)

@@ -58,7 +58,7 @@ def _spearman_by_fold(values: Floats, predicted: Floats, fold: Codes, counts: Fl
     order = np.lexsort((predicted, fold))  # so that one side needs no further sorting
     values, predicted, counts = values[order], predicted[order], counts[order]
     ends, scores = np.unique_counts(fold).counts.cumsum(), []
-    for own in map(slice, [0, *ends[:-1]], ends):
+    for own in map(slice, [0, *ends[:-1]], ends, strict=True):
         (a, aa), (b, bb) = (_ranks(side[own], counts[own]) for side in (values, predicted))
         ab = np.einsum("ij,ij,ij->j", counts[own], a, b)
         scores.append(np.where(aa > 0, ratio_or_zero(ab, np.sqrt(aa * bb)), np.nan))

@@ -56,5 +56,5 @@ def _as_text(rows: pd.DataFrame, outputs: dict[str, list[str]]) -> str:
     }
     columns = [[title, *cells] for title, cells in shown.items()]
     widths = [max(map(len, column)) for column in columns]
-    lines = (map(str.ljust, row, widths) for row in zip(*columns, strict=True))
+    lines = (map(str.ljust, row, widths, strict=True) for row in zip(*columns, strict=True))
     return "\n".join("   ".join(line).rstrip() for line in lines)
