@@ -19,7 +19,6 @@ from cgassets.encoders.finetuned import REFIT, EpochLearner, FinetunedLearner
 from cgassets.encoders.weights import Weights, tensors_sha256
 from cgassets.kinds.finetuned import Finetuned
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.targets.two_classes import TwoClasses
 from cgassets_tests.encoders import tiny
 
 CPU = Device("cpu", "float32")
@@ -34,10 +33,12 @@ def deterministic():
 
 
 @tiny.every_device
-@tiny.every_architecture
-def test_gradients_equal_plain_transformers_whole_or_replayed(tmp_path, architecture, device):
-    folder, step = tiny.write_encoder(tmp_path, architecture), tiny.make_step()
-    classifier = tiny.make_classifier(folder, device)
+@tiny.every_architecture_and_target
+def test_gradients_equal_plain_transformers_whole_or_replayed(
+    tmp_path, architecture, target, device
+):
+    folder, step = tiny.write_encoder(tmp_path, architecture), tiny.make_step(target)
+    classifier = tiny.make_classifier(folder, device, target=target)
     weights, plain = (
         classifier.weights.on_host(),
         AutoModel.from_pretrained(folder, use_kernels=False),
@@ -46,23 +47,29 @@ def test_gradients_equal_plain_transformers_whole_or_replayed(tmp_path, architec
     logits = F.linear(
         torch.stack([tiny.plain_vector(plain, g) for g in step.genes]), *head.values()
     )
-    losses = F.cross_entropy(logits, torch.tensor(step.labels).long(), reduction="none")
+    if target == "number":
+        losses = F.mse_loss(logits.squeeze(1), torch.tensor(step.labels).float(), reduction="none")
+    else:
+        losses = F.cross_entropy(logits, torch.tensor(step.labels).long(), reduction="none")
     (losses * torch.tensor(step.class_weights)).mean().backward()
     named = dict(plain.named_parameters(prefix="encoder")) | head
     expected = torch.cat([named[name].grad.flatten() for name in weights])
+    # Most of bfloat16's error is in the token type's gradient: a sum in which the genes may cancel.
+    rounding = 0.04 if target == "two" else 0.06
 
     for budget in (4096, 4096, 200):  # on CUDA, the second step replays a graph
         classifier.token_budget = budget
         classifier.weights.gradient.zero_()
         classifier.differentiate(step)
         error = tiny.relative_error(classifier.weights.gradient, expected)
-        assert error < (1e-4 if device.precision == "float32" else 0.04)
+        assert error < (1e-4 if device.precision == "float32" else rounding)
 
 
 @tiny.every_device
-@tiny.every_architecture
-def test_the_device_checks_pass_with_dropout(tmp_path, architecture, device):
-    classifier = tiny.make_classifier(tiny.write_encoder(tmp_path, architecture, 0.1), device)
+@tiny.every_architecture_and_target
+def test_the_device_checks_pass_with_dropout(tmp_path, architecture, target, device):
+    folder = tiny.write_encoder(tmp_path, architecture, 0.1)
+    classifier = tiny.make_classifier(folder, device, target=target)
     assert set(check_device(classifier, tiny.make_step().genes).values()) == {None}
 
 
@@ -134,39 +141,57 @@ def test_the_learning_rate_with_the_best_epochs_wins_and_ties_go_to_the_lower():
     assert choice.refit == "learning_rate=0.01 epochs=2"
 
 
-def run_fold(classifier, folder, genes=48, tests=200, shuffled=False):
-    """Positive genes favour one half of the vocabulary."""
-    generator, count = np.random.default_rng(0), genes + tests
-    positive = np.arange(count) % 2 == 0
-    favoured = {True: range(5, 22), False: range(22, 40)}
+def plant(target, count):
+    """Return each gene's label, and the tokens that it favours.
+
+    Each class has its own part of the vocabulary. A number rises with the share of high tokens,
+    and is far from standardized.
+    """
+    if target == "number":
+        highs = np.arange(count) * 3 % 10
+        return 100 + 5.0 * highs, [[*range(5, 13)] * (9 - n) + [*range(32, 40)] * n for n in highs]
+    size = tiny.TARGETS[target].head_size
+    classes, parts = np.arange(count) % size, np.array_split(range(5, 40), size)
+    return np.array(["a", "b", "c"])[classes], [[*range(5, 40), *[*parts[c]] * 4] for c in classes]
+
+
+def run_fold(classifier, folder, target="two", genes=48, tests=200, shuffled=False):
+    """Return the outcome, and the test genes' balanced accuracy or Spearman correlation."""
+    generator, kind = np.random.default_rng(0), tiny.TARGETS[target]
+    labels, vocabularies = plant(target, genes + tests)
     windows = {
-        f"g{i}": tiny.make_gene(
-            generator, [30] * (1 + i % 3), [*range(5, 40), *[*favoured[is_positive]] * 4]
-        )
-        for i, is_positive in enumerate(positive)
+        f"g{i}": tiny.make_gene(generator, [30] * generator.integers(1, 4), vocabulary)
+        for i, vocabulary in enumerate(vocabularies)
     }
-    labels = generator.permutation(positive) if shuffled else positive
-    table = pd.DataFrame({"gene_id": list(windows), "label": np.where(labels, "OG", "TSG")})
-    train = table[:genes].assign(inner_fold=np.arange(genes) % 3)
+    labels = generator.permutation(labels) if shuffled else labels
+    table = pd.DataFrame({"gene_id": list(windows), "label": labels})
+    ranks = labels[:genes].argsort(kind="stable").argsort()  # so each inner fold has every class
+    train = table[:genes].assign(inner_fold=ranks % 3)
     model = Finetuned(kind="finetuned", encoder="dnabert6", learning_rate=1e-3)
     learner = FinetunedLearner(model, FOLD, classifier, windows, folder, inner_folds=3)
-    outcome = evaluate_fold(learner, Training.of(train, TwoClasses("OG")), list(windows)[genes:])
-    return outcome, TwoClasses().exact_score(
-        labels[genes:], outcome.outputs >= outcome.decision["threshold"]
-    )
+    outcome = evaluate_fold(learner, Training.of(train, kind), list(windows)[genes:])
+    truth = kind.encode(table["label"][genes:])
+    scores = kind.score_columns(truth, outcome.outputs, outcome.decision)
+    return outcome, scores[kind.wording.column]
 
 
 @tiny.every_device
+@tiny.every_target
 @pytest.mark.slow
-def test_it_learns_a_planted_signal_stays_at_chance_without_and_repeats(tmp_path, device):
-    folder = tiny.write_encoder(tmp_path, dropout=0.1)
-    classifier = tiny.make_classifier(folder, device)
-    _, shuffled = run_fold(classifier, tmp_path / "shuffled", shuffled=True)
-    first, planted = run_fold(classifier, tmp_path / "planted")
-    again, _ = run_fold(tiny.make_classifier(folder, device), tmp_path / "again")
+def test_it_learns_a_planted_signal_stays_at_chance_without_and_repeats(tmp_path, target, device):
+    folder, kind = tiny.write_encoder(tmp_path, dropout=0.1), tiny.TARGETS[target]
+    classifier = tiny.make_classifier(folder, device, target=target)
+    genes = 24 * kind.stratum_count
+    learned, planted = run_fold(classifier, tmp_path / "planted", target, genes)
+    first, shuffled = run_fold(classifier, tmp_path / "shuffled", target, 24, shuffled=True)
+    fresh = tiny.make_classifier(folder, device, target=target)
+    again, _ = run_fold(fresh, tmp_path / "again", target, 24, shuffled=True)
     assert planted > 0.9
-    assert abs(shuffled - 0.5) < 0.1
+    assert abs(shuffled - kind.chance) < 0.1 * kind.widest_difference
     np.testing.assert_array_equal(first.outputs, again.outputs)
+    if target == "number":  # a correlation is blind to the scale
+        values = plant(target, genes + len(learned.outputs))[0][genes:]
+        assert np.abs(learned.outputs - values).mean() < values.std() / 2
 
 
 def test_a_killed_fold_resumes_after_its_last_finished_fit(tmp_path, monkeypatch):

@@ -9,12 +9,17 @@ from cgassets.encoders.batches import Window
 from cgassets.encoders.classifier import Classifier, TrainingStep
 from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network, load_strictly
+from cgassets.targets.classes import Classes
+from cgassets.targets.number import Number
+from cgassets.targets.two_classes import TwoClasses
 
 ARCHITECTURES = {
     "bert": {},
     "esm": {"position_embedding_type": "rotary", "token_dropout": True, "mask_token_id": 4},
     "roberta": {},  # stands for every architecture that is padded, not packed
 }
+TARGETS = {"two": TwoClasses("b"), "three": Classes(("a", "b", "c")), "number": Number()}
+STEP_LABELS = {"two": [True, False, True], "three": [2, 0, 1], "number": [1.25, -0.5, 0.25]}
 KINDS = ["cpu", *["cuda"] * torch.cuda.is_available(), *["mps"] * torch.mps.is_available()]
 every_device = pytest.mark.parametrize(
     "device",
@@ -22,6 +27,17 @@ every_device = pytest.mark.parametrize(
     ids=lambda device: f"{device.kind}-{device.precision}",
 )
 every_architecture = pytest.mark.parametrize("architecture", ARCHITECTURES)
+every_target = pytest.mark.parametrize("target", TARGETS)
+# The head sees only the pooled vectors, so one architecture serves for the other targets.
+every_architecture_and_target = pytest.mark.parametrize(
+    ("architecture", "target"),
+    [
+        (name, target)
+        for name in ARCHITECTURES
+        for target in TARGETS
+        if name == "bert" or target == "two"
+    ],
+)
 
 
 def write_encoder(folder, architecture="bert", dropout=0.0):
@@ -56,14 +72,15 @@ def make_gene(generator, lengths, vocabulary=range(5, 40)):
     ]
 
 
-def make_step():
+def make_step(target="two"):
     generator = np.random.default_rng(0)
     genes = [make_gene(generator, lengths) for lengths in ([150, 149, 150], [7], [90, 91])]
-    return TrainingStep(genes, np.array([True, False, True]), np.array([1.5, 0.75, 1.5]))
+    return TrainingStep(genes, np.array(STEP_LABELS[target]), np.array([1.5, 0.75, 1.5]))
 
 
-def make_classifier(folder, device, token_budget=4096):
-    classifier = Classifier(Network(load_strictly(folder), device, compile=True), 4, token_budget)
+def make_classifier(folder, device, token_budget=4096, target="two"):
+    network = Network(load_strictly(folder), device, compile=True)
+    classifier = Classifier(network, 4, token_budget, TARGETS[target].head_size)
     classifier.restart(1, head_std=0.02)
     return classifier
 
