@@ -1,6 +1,6 @@
 """The paper's 40 neural fits on the stand-in, with a DNABERT-shaped encoder of random weights.
 
-    python -m benchmarks.finetuning [cgassets] [stock] [--folds N]
+    python -m benchmarks.finetuning [cgassets] [stock] [--folds N] [--skip N]
 
 Both go through the same nested loop, gene order and selection, in bfloat16. Stock is transformers
 with SDPA, a padded step, autocast and fused AdamW; it is spared the hashes and saved refits.
@@ -99,11 +99,11 @@ def prepare(method, folder, genes, device):
     return lambda fold: FinetunedLearner(model, fold, classifier, genes, folder / fold.key, 3)
 
 
-def measure(method, folder, genes, device, count):
+def measure(method, folder, genes, device, chosen):
     setup, learner = timed(lambda: prepare(method, folder, genes, device))
     print(f"{method}: {setup:.1f} s to load, compile and check on {device.name}", flush=True)
     total = steps = fits = 0
-    for setting, number, train, test in folds(paper_splits())[:count]:
+    for setting, number, train, test in chosen:
         fold = Fold(Arm(setting), int(number))
         task = partial(
             evaluate_fold,
@@ -112,10 +112,11 @@ def measure(method, folder, genes, device, count):
             list(test["gene_id"]),
         )
         seconds, outcome = timed(task)
-        total, fits = total + seconds, fits + len(outcome.fits())
-        steps += outcome.fits()["iterations"].sum()
+        taken = outcome.fits()["iterations"]
+        total, fits, steps = total + seconds, fits + len(taken), steps + taken.sum()
         print(
-            f"  {fold}: {seconds:.1f} s, {outcome.choice.refit}, {outcome.decision}",
+            f"  {fold}: {taken.sum()} steps, {seconds:.1f} s, "
+            f"{outcome.choice.refit}, {outcome.decision}",
             flush=True,
         )
     print(f"{method}: {fits} fits, {steps} steps, {total:.1f} s", flush=True)
@@ -124,8 +125,10 @@ def measure(method, folder, genes, device, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=["cgassets", "stock"])
-    parser.add_argument("--folds", type=int, default=10)
+    parser.add_argument("--folds", type=int, default=10, help="how many folds to run")
+    parser.add_argument("--skip", type=int, default=0, help="how many to pass over first")
     arguments = parser.parse_args()
+    chosen = folds(paper_splits())[arguments.skip :][: arguments.folds]
     dnabert = json.loads((SHARED / "samples/dnabert6/config.json").read_text())
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -136,7 +139,7 @@ def main():
             windows.join(Tokenizer(folder).encode(window_texts(windows, regions)))
         )
         for method in arguments.methods:
-            measure(method, folder, genes, Device.choose(precision="bfloat16"), arguments.folds)
+            measure(method, folder, genes, Device.choose(precision="bfloat16"), chosen)
 
 
 if __name__ == "__main__":
