@@ -1,3 +1,5 @@
+from itertools import pairwise, starmap
+
 import numpy as np
 import pytest
 import torch
@@ -18,7 +20,7 @@ def test_flash_attention_equals_the_formula(width, dropout):
     bounds = [0, 507, 510, 510, 700]
     qkv = torch.randn(700, 3, 2, width, device="cuda", dtype=torch.bfloat16, requires_grad=True)
     keys, parts = draw_keys((2, 2, 700), qkv.device) | 1, []
-    for window in map(slice, bounds, bounds[1:]):
+    for window in starmap(slice, pairwise(bounds)):
         query, key, value = qkv[window].float().permute(1, 2, 0, 3)
         kept = keys[0, :, window, None] * keys[1, :, None, window] >= lowest_kept(dropout)
         weights = (query @ key.mT * width**-0.5).softmax(-1) * kept / (1 - dropout)
