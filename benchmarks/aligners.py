@@ -15,7 +15,7 @@ from cgassets.config.folds import Arm
 from cgassets.config.protocol import Homology, Splits
 from cgassets.homology import aligners, edges
 from cgassets.homology.pair_cache import PairCache
-from cgassets.models.features import RESIDUES
+from cgassets.models.letters import RESIDUES
 from cgassets.splits import draw_splits
 from cgassets.targets.two_classes import TwoClasses
 from cgassets_tests.homology.rnas import close_pairs, read_nrc, shuffled

@@ -13,7 +13,8 @@ import pandas as pd
 
 from benchmarks.standin import SHARED, folds, paper_splits, sequences
 from cgassets.config.protocol import Bootstrap, Logistic
-from cgassets.models.features import BASES, kmer_features, length_features
+from cgassets.models.features import kmer_features, length_features
+from cgassets.models.letters import BASES
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.statistics.bootstrap import summarize

@@ -18,7 +18,7 @@ SHARED = Path(os.environ.get("CGASSETS_SHARED") or Path(__file__).parents[2] / "
 T = TypeVar("T")
 
 
-def timed(function: Callable[[], T]) -> tuple[float, T]:
+def timed[T](function: Callable[[], T]) -> tuple[float, T]:
     began = time.perf_counter()
     result = function()
     return time.perf_counter() - began, result

@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.standin import SHARED, folds, sequences
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap, Logistic, Splits
-from cgassets.models.features import RESIDUES, kmer_features, length_features
+from cgassets.models.features import kmer_features, length_features
+from cgassets.models.letters import RESIDUES
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.splits import draw_splits

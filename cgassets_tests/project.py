@@ -53,6 +53,7 @@ class Project:
             splits={"outer_folds": 2, "inner_folds": 2, "settings": ["grouped"]},
             bootstrap={"draws": 20},
             score_set_aside=False,
+            baselines={"strong": False},  # most tests are about something else
         )
 
     def write(self, name, text):
@@ -105,6 +106,7 @@ class Project:
         models["table"] = {"kind": "features", "path": "numbers.csv"}
         models["stack"] = {"kind": "stack", "models": ["best_hit", "frozen", "finetuned", "table"]}
         return self.configure(
+            baselines={},
             score_set_aside=True,
             external={"labels": [{"path": "external.csv"}]},
             permutation={"count": 19, "models": ["kmer3"]},

@@ -13,7 +13,7 @@ def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(pr
     assert error is None
     assert "SYNTHETIC" in printed
     project.path = project.home.studies / "demo.toml"
-    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE synthetic")) == 8
+    assert len(project.sql("SELECT DISTINCT model FROM summary WHERE synthetic")) == 12
     assert "Yes: measurements beats every baseline" in printed
     for model in ("random_finetuned", "kmer6"):
         score = dict(project.values(PRIMARY.format(model)))
@@ -26,7 +26,7 @@ def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(pr
     assert [(project.home.root / file).is_file() for file in fits["checkpoint"].dropna()] == [
         True
     ] * 10
-    assert len(project.sql("FROM set_aside_predictions")) == 3 * 8
+    assert len(project.sql("FROM set_aside_predictions")) == 3 * 12
 
     monkeypatch.chdir(project.folder)
     project.write("new.fasta", f">new\n{project.genes[0].cds}\n")

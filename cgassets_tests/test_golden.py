@@ -132,7 +132,18 @@ def test_a_step_whose_output_changes_has_a_new_version(project):
             reads[f"{study.name}/{name}"] = [f"{study.name}/{source}" for source, _ in step.reads]
             written.update(table.name for table in step.writes)
     kinds = {model.kind for study in studies for model in study.all_models.values()}
-    assert kinds >= {*KINDS, "prior", "best_hit", "length_gc", "estimator"}
+    assert kinds >= {
+        *KINDS,
+        "prior",
+        "best_hit",
+        "length_gc",
+        "estimator",
+        "trees",
+        "kernel",
+        "one_hot",
+        "gapped_kmer",
+        "blend",
+    }
     assert written == set(tables.ALL)
 
     golden = json.loads(GOLDEN.read_text())

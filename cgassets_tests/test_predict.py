@@ -80,7 +80,19 @@ def test_every_kind_of_model_scores_a_gene_alike_by_asset_and_on_request(project
     results = api.load("mine")
     stored = pd.concat([results["set_aside_predictions"], results["external_predictions"]])
     assert set(results["set_aside_predictions"]["model"]) == set(project.plan().study.all_models)
-    for model in ("prior", "kmer6", "best_hit", "frozen", "finetuned", "table", "stack"):
+    for model in (
+        "prior",
+        "kmer6",
+        "one_hot",
+        "kernel",
+        "trees",
+        "best_hit",
+        "blend",
+        "frozen",
+        "finetuned",
+        "table",
+        "stack",
+    ):
         own = stored[stored["model"] == model]
         asked = results.predict(model, own["symbol"])
         columns = ["probability", "calibrated_probability"]

@@ -7,6 +7,7 @@ import numpy as np
 from cgassets.kinds.base import SequenceModel
 from cgassets.kinds.linear import LinearModel
 from cgassets.models.features import sequence_features
+from cgassets.models.letters import Columns
 
 
 class Motif(SequenceModel, LinearModel):
@@ -14,12 +15,11 @@ class Motif(SequenceModel, LinearModel):
     word: str
 
     def features(self, context, genes):
-        sequences = self.sequences(context, genes)
-        return [
-            sequence_features(
-                sequences, lambda text: np.array([text.count(self.word)]), [self.word]
-            )
-        ]
+        return [sequence_features(self.sequences(context, genes), self.count)]
+
+    def count(self, letters):
+        counts = [[float(text.count(self.word))] for text in letters.sequences]
+        return [Columns(np.array(counts), [self.word])]
 
     def describe(self, name, query):
         return f"a count of {self.word}"

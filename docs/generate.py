@@ -24,6 +24,7 @@ SECTIONS = {
     "`[windows]`": protocol.Windows,
     "`[homology]`": protocol.Homology,
     "`[splits]`": protocol.Splits,
+    "`[baselines]`": protocol.Baselines,
     "`[logistic]`": protocol.Logistic,
     "`[bootstrap]`": protocol.Bootstrap,
     "`[permutation]`": inference.Permutation,
@@ -51,7 +52,7 @@ def study_page():
     parts = [
         NOTE,
         "# The study file",
-        "Defaults are the paper's. An unknown key is an error.",
+        "Defaults are the paper's, unless a stricter one exists. An unknown key is an error.",
     ]
     for title, section in SECTIONS.items():
         fields = {name: f for name, f in section.model_fields.items() if f.description}

@@ -12,7 +12,7 @@ class Permutation(Section):
     count: int = Field(default=0, ge=0, le=10_000)
     """Label shuffles for the test of "above chance". Each costs one more evaluation; try 199."""
     models: tuple[Name, ...] | None = None
-    """The models to test. The default is all but `prior`, fine-tuned models and stacks."""
+    """The models to test. The default is all but `prior`, `trees`, fine-tuned models and stacks."""
     seed: Seed = 42
     """Seeds the shuffles, which all models share."""
 

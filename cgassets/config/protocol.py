@@ -1,4 +1,4 @@
-"""The protocol's constants. Every default is the paper's value."""
+"""The protocol's constants. The defaults are the paper's, unless a stricter one exists."""
 
 from functools import cached_property
 from typing import Annotated, Literal
@@ -62,6 +62,11 @@ class Splits(Section):
     def folds_in(self, setting: str) -> range:
         """Return the numbers of a setting's outer folds."""
         return range(1 if splitting_of(setting).is_published else self.outer_folds)
+
+
+class Baselines(Section):
+    strong: bool = True
+    """Without the strong ones, only the paper's linear baselines and `best_hit` run."""
 
 
 class Logistic(Section):

@@ -1,7 +1,7 @@
 """What a step's body is given: its declared inputs and settings, and ways to check and report."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from cgassets.engine.planner import Plan, Task, is_intact
 from cgassets.errors import CheckFailed
 from cgassets.files import replacing, stamp
 from cgassets.kinds.base import ModelKind
-from cgassets.models.learner import Linear
+from cgassets.models.fitted import Linear
 from cgassets.progress import Progress
 from cgassets.sequences.windows import regions_of
 from cgassets.splits import by_arm
@@ -29,6 +29,7 @@ from cgassets.targets.base import Target
 from cgassets.targets.choice import target_for
 
 Outputs = dict[Table, pd.DataFrame]
+_remembered: dict[str, Any] = {}  # the last result of `StepContext.once`
 
 
 @dataclass
@@ -121,6 +122,19 @@ class StepContext:
         """Return one arm's rows of this step's folds. An omitted setting has none."""
         (file,) = self._files(tables.SPLITS) + self._files(tables.REGION_SPLITS)
         return _splits_by_arm(file, stamp(file)).get(arm, pd.DataFrame())
+
+    def once[Result](self, compute: Callable[[], Result]) -> Result:
+        """Return a result that does not read the folds, and keep it for this model's next task."""
+        files = [
+            stamp(self.home.tables / task.artifact(table).file)
+            for task, table in self.task.inputs
+            if table not in (tables.SPLITS, tables.REGION_SPLITS)
+        ]
+        if (key := repr([self.model.hashed(), files])) not in _remembered:
+            _remembered.clear()  # first, so that two models' features never share the memory
+            _remembered[key] = compute()
+        result: Result = _remembered[key]
+        return result
 
     def final_weights(self) -> Linear:
         return Linear.from_table(self.read(tables.FINAL_WEIGHTS), self.target)

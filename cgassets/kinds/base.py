@@ -5,9 +5,10 @@ This package must stay quick to import, so its methods import pandas and torch w
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
 from cgassets.config.fields import (
+    NOT_HASHED,
     Input,
     Section,
 )
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
     from cgassets.models.learner import Learner
+    from cgassets.models.nested import Outcome
     from cgassets.predict.query_genes import QueryGenes
     from cgassets.study import Study
 
@@ -52,6 +54,8 @@ class ModelKind(Section):
     """A model's section of the study file, and all the behaviour that depends on its kind."""
 
     kind: str
+    baseline: Annotated[bool, NOT_HASHED] = False
+    """Whether it joins the baselines, which the other models must beat."""
     # Added to the version of its folds, permutations, final model and predictions. Raise it when
     # this kind alone gives other results, so that no other kind's work is discarded.
     version: ClassVar[int] = 0
@@ -86,6 +90,11 @@ class ModelKind(Section):
     @property
     def can_be_fitted(self) -> bool:
         return True
+
+    @property
+    def has_random_weights(self) -> bool:
+        """Return whether it runs an encoder that was never trained."""
+        return False
 
     def with_default_input(self, input: Input) -> Self:
         """Return it reading the study's main input, unless it names another."""
@@ -131,7 +140,7 @@ class ModelKind(Section):
 
         return Rules()
 
-    def keep_weights(self, context: StepContext, fits: pd.DataFrame) -> str | None:
+    def keep_weights(self, context: StepContext, outcome: Outcome) -> str | None:
         """Return the file, relative to the home, in which the refit left its weights, if any."""
         return None
 

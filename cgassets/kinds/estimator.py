@@ -14,7 +14,7 @@ from cgassets.config.fields import (
 )
 from cgassets.errors import InputError
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
-from cgassets.kinds.linear import LinearModel
+from cgassets.kinds.on_features import FeatureModel
 from cgassets.step import Config, Reads
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class EstimatorModel(ModelKind):
 
     def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
         lender = study.all_models[self.on]
-        features = lender.only(without=[*lender.upstream_keys, "c"]).hashed()
+        features = lender.only(without=[*lender.upstream_keys, "c", "head"]).hashed()
         return Config(super().fit_config(study), features=features, seed=study.splits.seed)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:
@@ -89,7 +89,7 @@ class EstimatorModel(ModelKind):
             return pd.DataFrame()
         asked = [f"new {gene}" for gene in new[0].genes]  # a training gene may have the same name
         features = [
-            old._replace(genes=[*old.genes, *asked], matrix=np.vstack([old.matrix, one.matrix]))
+            old._replace(genes=[*old.genes, *asked], matrix=np.vstack([old.dense, one.dense]))
             for old, one in zip(self._features(context, None), new, strict=True)
         ]
         training = Training.of(context.read(tables.FINAL_INNER_PREDICTIONS), context.target)
@@ -105,7 +105,7 @@ class EstimatorModel(ModelKind):
 
     def _features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
         lender = context.about(self.on)
-        assert isinstance(lender.model, LinearModel)
+        assert isinstance(lender.model, FeatureModel)
         return lender.model.features(lender, genes)
 
     def _learner_on(self, features: list[Features], context: StepContext, fold: Fold) -> Learner:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from cgassets.encoders.device import Device
     from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
+    from cgassets.models.nested import Outcome
     from cgassets.predict.query_genes import QueryGenes
     from cgassets.targets.base import Target
 
@@ -92,10 +93,11 @@ class Finetuned(EncoderModel):
 
         return EPOCH_RULES
 
-    def keep_weights(self, context: StepContext, fits: pd.DataFrame) -> str:
+    def keep_weights(self, context: StepContext, outcome: Outcome) -> str:
         from cgassets.encoders.finetuned import REFIT
         from cgassets.invariants import encoder_moved
 
+        fits = outcome.fits()
         context.check("encoder_moved", encoder_moved(fits), fits=len(fits))
         weights = context.folder / REFIT
         if not context.task.fold:  # apart from the folds' weights, which `cgassets clean` deletes

@@ -1,4 +1,4 @@
-"""A linear model on an unchanged encoder's vectors."""
+"""A linear or kernel model on an unchanged encoder's vectors."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -13,7 +13,7 @@ from cgassets.config.fields import (
 )
 from cgassets.kinds.base import Query, Traits
 from cgassets.kinds.encoder import BODIES, EncoderModel
-from cgassets.kinds.linear import LinearModel
+from cgassets.kinds.linear import Head, LinearModel
 from cgassets.step import Config, Reads, Step, main_tables
 
 if TYPE_CHECKING:
@@ -33,10 +33,17 @@ def _layer(value: Any) -> int | str:
 
 class Frozen(EncoderModel, LinearModel):
     kind: Literal["frozen"]
-    """A linear model on the unchanged encoder's mean vector."""
+    """A linear or kernel model on the unchanged encoder's mean vector."""
+    head: Candidates[Head] = ("linear", "kernel")
+    """Candidates for the head: `linear`, as in the paper, and a Gaussian `kernel`."""
     layers: Candidates[Annotated[int | str, PlainValidator(_layer)]] = ("last",)
     """Candidates for the layer: `middle`, `last`, or numbers, where 0 is the input embedding."""
     traits: ClassVar[Traits] = Traits(scores_on_accelerator=True, lends_features=True)
+    version: ClassVar[int] = 1
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        return self.head
 
     def steps(self, name: str, study: Study, *, on_budget: bool) -> Iterator[Step]:
         yield from super().steps(name, study, on_budget=on_budget)
@@ -67,6 +74,6 @@ class Frozen(EncoderModel, LinearModel):
 
     def describe(self, name: str, query: Query) -> str:
         return (
-            f"{self.origin(name, query)}, frozen, with a linear model on its mean vector "
-            f"(layer: {' or '.join(map(str, self.layers))}){self.own_c_clause()}"
+            f"{self.origin(name, query)}, frozen, with a {' or '.join(self.head)} model on its "
+            f"mean vector (layer: {' or '.join(map(str, self.layers))}){self.own_c_clause()}"
         )

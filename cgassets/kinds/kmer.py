@@ -35,7 +35,8 @@ class Kmer(SequenceModel, LinearModel):
             yield f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins"
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
-        from cgassets.models.features import BASES, RESIDUES, kmer_features
+        from cgassets.models.features import kmer_features
+        from cgassets.models.letters import BASES, RESIDUES
 
         alphabet = RESIDUES if self.input == "protein" else BASES
         return [kmer_features(self.sequences(context, genes), self.k, alphabet)]

@@ -1,7 +1,6 @@
 """What the kinds share that fit logistic or ridge regression to numbers per gene."""
 
-from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import (
     PositiveFloat,
@@ -10,7 +9,8 @@ from pydantic import (
 from cgassets.config.fields import (
     Candidates,
 )
-from cgassets.kinds.base import ModelKind, Prepared, Traits, listed_numbers
+from cgassets.kinds.base import Prepared, listed_numbers
+from cgassets.kinds.on_features import FeatureModel
 from cgassets.step import Config
 
 if TYPE_CHECKING:
@@ -18,22 +18,22 @@ if TYPE_CHECKING:
 
     from cgassets.config.folds import Fold
     from cgassets.engine.context import StepContext
-    from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
     from cgassets.study import Study
 
+Head = Literal["linear", "kernel"]
 
-class LinearModel(ModelKind):
-    """A subclass provides `features`, and gets its learner and its scoring from here."""
+
+class LinearModel(FeatureModel):
+    """A subclass provides `features`, and gets its learner from here."""
 
     final_version: ClassVar[int] = 1
-    traits: ClassVar[Traits] = Traits(lends_features=True)
     c: Candidates[PositiveFloat] | None = None
     """This model's own candidates for C, instead of those under `[logistic]`."""
 
-    @abstractmethod
-    def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
-        """Return the features of `genes`, or else of the cohort. Several sets are candidates."""
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        """Return the kinds of function of its features among which the inner folds choose."""
+        return ("linear",)
 
     @property
     def candidates_for_c(self) -> tuple[float, ...]:
@@ -47,19 +47,11 @@ class LinearModel(ModelKind):
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:
         from cgassets.models.logistic import LogisticLearner
 
-        features = self.features(context, None)
+        features = self.cohort_features(context)
         config = context.config.logistic.model_copy(update={"c": self.candidates_for_c})
-        learner = LogisticLearner(features, config, remember="permutation" in context.config)
+        remember = "permutation" in context.config
+        learner = LogisticLearner(features, config, heads=self.heads, remember=remember)
         return Prepared(learner, features[0].genes)
-
-    def score(self, context: StepContext, genes: QueryGenes) -> pd.DataFrame:
-        import pandas as pd
-
-        linear = context.final_weights()
-        for one in self.features(context, genes):
-            if one.genes and list(one.names) == list(linear.names):  # the set that was selected
-                return pd.DataFrame(linear.outputs(one.matrix, context.target), list(one.genes))
-        return pd.DataFrame()
 
     def own_c_clause(self) -> str:
         """Return the end of its description, if it has candidates of its own."""

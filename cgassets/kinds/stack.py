@@ -29,7 +29,7 @@ class Stack(LinearModel):
     kind: Literal["stack"]
     """A linear model on other models' inner predictions from the same outer fold."""
     models: Annotated[tuple[Name, ...], Distinct]
-    """Baselines or your own models, but no other stack."""
+    """Baselines or your own models, but no other stack of yours."""
     c: PositiveFloat = 1.0  # type: ignore[assignment]
     """Fixed: the inner folds have already been used to select the models."""
     traits: ClassVar[Traits] = Traits(permutable=False, stackable=False)

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from cgassets.homology.hits import NO_HIT, Hits
 from cgassets.models.decision import BEST_HIT_RULES
-from cgassets.models.learner import Fit, Learner, Linear, Request
+from cgassets.models.fitted import Linear
+from cgassets.models.learner import Fit, Learner, Request
 from cgassets.targets.base import Floats
 
 
@@ -35,4 +36,4 @@ class BestHitLearner(Learner):
         target, labels = request.target, request.labels
         constant = target.constant(labels, among=labels[of_train == NO_HIT])
         outputs = copied_labels(target.as_outputs(labels), of_scored, constant)
-        return [Fit({"best_hit": outputs}, linear=Linear(target.to_linear(constant)))]
+        return [Fit({"best_hit": outputs}, fitted=Linear(target.to_linear(constant)))]

@@ -22,7 +22,7 @@ class EstimatorLearner(Learner):
         self, features: Sequence[Features], estimators: Mapping[str, Any], seed: int
     ) -> None:
         self._rows = {gene: row for row, gene in enumerate(features[0].genes)}
-        self._matrix = np.hstack([one.matrix for one in features])
+        self._matrix = np.hstack([one.dense for one in features])
         self._has_gaps = any(one.has_gaps for one in features)
         self._estimators, self._seed = estimators, seed
         self.candidates = list(estimators)

@@ -1,77 +1,90 @@
 """Numbers per gene. They use no label, and nothing of any other gene until a fit fills gaps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
 
+from cgassets.models.letters import Columns, Letters
 from cgassets.targets.base import Floats, Target
 
-BASES = "ACGT"
-RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
+LETTERS_AT_ONCE = 2**20  # bounds the memory
+# A matrix stays sparse only if it is large, and mostly zeros.
+MIN_SPARSE_CELLS, MAX_SPARSE_DENSITY = 10**6, 0.15
 
 
 class Features(NamedTuple):
+    """A matrix with a row per gene, and what its rows and columns are."""
+
     genes: Sequence[str]
-    matrix: Floats  # NaN where a value is missing
+    matrix: Floats | sparse.csr_array  # NaN where a value is missing
     names: Sequence[str] = ()
     layer: int | None = None  # set where the layer is searched
     has_gaps: bool = False  # whether any gene, now or later, may lack a value
+    blocks: NDArray[np.intp] | None = None  # by column; the columns of a block have one unit
+
+    @property
+    def dense(self) -> Floats:
+        """Return the matrix with its zeros written out."""
+        return np.asarray(self.matrix.toarray() if sparse.issparse(self.matrix) else self.matrix)
 
 
-def kmer_frequencies(sequence: str, k: int, alphabet: str = BASES) -> Floats:
-    """Return the frequency of each overlapping k-mer, in the alphabet's order.
+def sequence_features(
+    regions: pd.DataFrame, describe: Callable[[Letters], Sequence[Columns]]
+) -> Features:
+    """Return the blocks of columns that `describe` gives for `regions` (gene_id, sequence).
 
-    Counts are divided by L - k + 1. A k-mer with a letter outside the alphabet matches none.
+    A gene with several regions gets the mean of their features.
     """
-    size, count = len(alphabet) ** k, len(sequence) - k + 1
-    if count < 1:
-        return np.zeros(size)
-    digits = np.full(256, size)
-    digits[list(alphabet.encode())] = range(len(alphabet))
-    letters = digits[np.frombuffer(sequence.encode(), dtype=np.uint8)]
-    codes = letters[:count]
-    for offset in range(1, k):
-        codes = codes * len(alphabet) + letters[offset : offset + count]
-    return np.bincount(np.minimum(codes, size), minlength=size + 1)[:size] / count
-
-
-def length_and_gc(sequence: str) -> Floats:
-    """Return the logarithm of the length, and the share of G and C."""
-    gc = (sequence.count("G") + sequence.count("C")) / len(sequence)
-    return np.array([np.log(len(sequence)), gc])
+    if regions.empty:
+        return Features([], np.empty((0, 0)))
+    sequences, parts = regions["sequence"], []
+    for _, batch in sequences.groupby(sequences.str.len().to_numpy().cumsum() // LETTERS_AT_ONCE):
+        blocks = describe(Letters(batch.to_list()))
+        values = [block.values for block in blocks]
+        parts.append(
+            sparse.hstack(values, "csr") if sparse.issparse(values[0]) else np.hstack(values)
+        )
+    matrix = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+    gene, genes = regions["gene_id"].factorize()
+    if len(genes) < len(gene):
+        shares = 1 / np.bincount(gene)[gene]
+        matrix = sparse.csr_array((shares, (gene, np.arange(len(gene))))) @ matrix
+    cells = matrix.shape[0] * matrix.shape[1]
+    if sparse.issparse(matrix) and (
+        cells < MIN_SPARSE_CELLS or matrix.nnz > MAX_SPARSE_DENSITY * cells
+    ):
+        matrix = matrix.toarray()
+    return Features(
+        genes.to_list(),
+        matrix,
+        [name for block in blocks for name in block.names],
+        blocks=np.repeat(np.arange(len(blocks)), [len(block.names) for block in blocks]),
+    )
 
 
 def kmer_features(regions: pd.DataFrame, k: int, alphabet: str) -> Features:
-    """Return the k-mer frequencies of `regions` (gene_id, sequence)."""
-    words = list(map("".join, product(alphabet, repeat=k)))
-    return sequence_features(regions, partial(kmer_frequencies, k=k, alphabet=alphabet), words)
+    """Return the frequency of each overlapping k-mer in `regions` (gene_id, sequence).
+
+    Counts are divided by L - k + 1. A k-mer with a letter outside the alphabet matches none.
+    """
+    return sequence_features(regions, lambda letters: [letters.frequencies(alphabet, range(k))])
 
 
 def length_features(regions: pd.DataFrame, *, with_gc: bool) -> Features:
     """Return the logarithm of each length in `regions` (gene_id, sequence), and the GC share."""
-    if with_gc:
-        return sequence_features(regions, length_and_gc, ["log_length", "gc"])
-    return sequence_features(regions, lambda sequence: np.log([len(sequence)]), ["log_length"])
 
+    def describe(letters: Letters) -> list[Columns]:
+        length = Columns(np.log(letters.lengths, dtype=float)[:, None], ["log_length"])
+        if not with_gc:
+            return [length]
+        share = letters.totals(letters.values("GC", [1, 1])) / letters.lengths
+        return [length, Columns(share[:, None], ["gc"])]
 
-def sequence_features(
-    regions: pd.DataFrame, describe: Callable[[str], Floats], names: Sequence[str]
-) -> Features:
-    """Return what `describe` gives for each sequence of `regions` (gene_id, sequence).
-
-    A gene with several regions gets the mean of their features.
-    """
-    sequences = list(regions["sequence"])
-    rows = regions.groupby("gene_id").indices
-    matrix = np.zeros((len(rows), len(names)))
-    for vector, members in zip(matrix, rows.values(), strict=True):
-        for member in members:
-            vector += describe(sequences[member]) / len(members)
-    return Features([str(gene) for gene in rows], matrix, names)
+    return sequence_features(regions, describe)
 
 
 def table_features(vectors: pd.DataFrame, columns: pd.DataFrame) -> Features:

@@ -14,7 +14,8 @@ from cgassets.dropping import dropped_from_inner_fits, is_cut
 from cgassets.errors import InputError
 from cgassets.files import text_sha256
 from cgassets.models.decision import Choice
-from cgassets.models.learner import Fit, Learner, Linear, Request, process_peak_memory
+from cgassets.models.fitted import Fitted
+from cgassets.models.learner import Fit, Learner, Request, process_peak_memory
 from cgassets.targets.base import Columns, Floats, Labels, Target
 
 
@@ -68,9 +69,9 @@ class Outcome:
     attempts: list[Attempt]  # the refit last
 
     @property
-    def linear(self) -> Linear | None:
-        """Return the refit's weights, if the model is linear."""
-        return self.attempts[-1].fits[0].linear
+    def fitted(self) -> Fitted | None:
+        """Return the refit's model, if it can be kept as plain arrays."""
+        return self.attempts[-1].fits[0].fitted
 
     def learned(self) -> Columns:
         """Return the candidate, decision and calibration, as `fold_scores` names them."""

@@ -79,25 +79,26 @@ def _published(evidence: Evidence) -> Iterator[str]:
 def headline(evidence: Evidence, setting: str) -> str:
     """Return one sentence on the models of `[verdicts] models` in this setting."""
     study, rows, when = evidence.study, evidence.answers_in(setting), splitting_of(setting).clause
+    if splitting_of(setting).is_published and leaks(evidence):
+        when += ", where test genes have relatives in training"
+    if not study.baseline_choice.strong:
+        when += " (the strong baselines were left out)"
     if rows.empty:
         best = study.wording.say(evidence.scores_in(setting)["mean"].max())
         return f"Only baselines were evaluated: the best scores {best}, {when}."
     rows = rows[rows["in_headline"]]
     if rows.empty:
         return "Undecided: no model under [verdicts] has been evaluated yet."
-    if splitting_of(setting).is_published and leaks(evidence):
-        when += ", where test genes have relatives in training"
     if winners := list(rows.loc[rows["answer"] == "yes", "model"]):
         beat = "beat" if len(winners) > 1 else "beats"
         return f"Yes: {listed(winners)} {beat} every baseline, {when}."
-    model = "model under [verdicts]" if study.verdicts.models else "model"
-    if len(rows) < len(study.verdicts.headline_models(study.own_models)):
-        model = f"evaluated {model}"
+    names, several = listed(rows["model"]), len(rows) > 1
     if (rows["answer"] == "undecided").any():
-        return f"Undecided: no {model} is shown to beat the best baseline, {when}."
-    margin = f" by more than {_margin(study)}"
-    by = margin if rows["high"].max() > 0 else ""
-    return f"No: no {model} beats the best baseline{by}, {when}."
+        subject = f"none of {names} is" if several else f"{names} is not"
+        return f"Undecided: {subject} shown to beat the best baseline, {when}."
+    subject = f"none of {names} beats" if several else f"{names} does not beat"
+    by = f" by more than {_margin(study)}" if rows["high"].max() > 0 else ""
+    return f"No: {subject} the best baseline{by}, {when}."
 
 
 def _margin(study: Study) -> str:
@@ -108,6 +109,8 @@ def _margin(study: Study) -> str:
 def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
     """Return one row of `answers` as sentences."""
     say, signed = study.wording.say, study.wording.show_signed
+    if (added := study.added_to_baselines(row["model"])) and pd.notna(row["low"]):
+        return _gain_in_words(row, study, added)
     if pd.isna(row["difference"]):
         sentences = [f"{row['model']} cannot be set against {rival}."]
     else:
@@ -117,7 +120,7 @@ def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
         ]
     if pd.notna(row["low"]):
         meaning = {
-            "yes": "so it is better, as it is than every other baseline",
+            "yes": "so it is better. It also beats every other baseline",
             "no": f"which rules out a lead of more than {_margin(study)}",
             "undecided": "which leaves open whether it is better",
         }[row["answer"]]
@@ -134,3 +137,19 @@ def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
     if not row["in_headline"]:
         sentences.append("It is not among the models under [verdicts], so this is exploratory.")
     return " ".join(sentences)
+
+
+def _gain_in_words(row: dict[Any, Any], study: Study, added: str) -> str:
+    """Return what the model `added` gains the baselines, from the row of their stack."""
+    say, signed = study.wording.say, study.wording.show_signed
+    verdict = {
+        "yes": f"So {added} knows something that the baselines do not.",
+        "no": f"That rules out a gain of more than {_margin(study)}.",
+        "undecided": f"That leaves open whether {added} adds anything.",
+    }[row["answer"]]
+    return (
+        f"Joined with the baselines, as {row['model']}, {added} scores {say(row['score'])}, "
+        f"against {say(row['rival_score'])} for {row['rival']}. The gain is "
+        f"{study.wording.with_unit(signed(row['difference']))}, and could be from "
+        f"{signed(row['low'])} to {signed(row['high'])}. {verdict}"
+    )

@@ -10,7 +10,7 @@ TOO_GOOD = 0.97
 
 def caveats(evidence: Evidence) -> Iterator[str]:
     """Yield the sentences that follow the answer."""
-    for sentences in (_cohort, _chance, _own_groups, _features, _made_elsewhere):
+    for sentences in (_cohort, _chance, _own_groups, _features, _made_elsewhere, _untrained):
         yield from sentences(evidence)
     yield from evidence.dropped
 
@@ -69,3 +69,9 @@ def _made_elsewhere(evidence: Evidence) -> Iterator[str]:
                 f"{name} was trained elsewhere, and its training is unknown to us: it may have "
                 "seen the test genes or their relatives."
             )
+
+
+def _untrained(evidence: Evidence) -> Iterator[str]:
+    """Yield which models have an encoder with random weights."""
+    if names := [name for name in evidence.study.random_weight_models if name in evidence.models]:
+        yield f"The encoder of {listed(names)} has random weights: it was never pretrained."

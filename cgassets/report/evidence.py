@@ -107,14 +107,14 @@ class Evidence:
 
     def explained(self, model: str) -> str:
         """Return a model's name, with what it is if the user did not name it."""
-        baseline = self.study.baselines.get(model)
+        baseline = self.study.built_in_baselines.get(model)
         return f"{model} ({baseline.describe(model, self.query)})" if baseline else model
 
     @cached_property
     def best_baseline(self) -> str:
         """Return the baseline that scores highest in the main setting."""
         scores = self.scores_in(self.main_setting).set_index("model")["mean"]
-        return str(scores[list(self.study.baselines)].idxmax())
+        return str(scores.filter(list(self.study.baselines)).idxmax())
 
     def scores_in(self, setting: str, subset: str = "all") -> pd.DataFrame:
         """Return the rows of `scores` for one setting and subset."""

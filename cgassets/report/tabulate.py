@@ -294,6 +294,20 @@ def weights(evidence: Evidence) -> pd.DataFrame:
 
 
 @_table
+def importance(evidence: Evidence) -> pd.DataFrame:
+    """Return the features that each final model of trees gains most from."""
+    rows = evidence.query(f"""
+        SELECT model, feature, importance FROM final_weights WHERE importance IS NOT NULL
+        QUALIFY row_number() OVER (
+            PARTITION BY model ORDER BY importance DESC, feature
+        ) <= {MOST_WEIGHTS}
+        ORDER BY importance DESC, feature
+    """)
+    rows = evidence.in_order(rows)
+    return rows[["model", "feature"]].assign(share=[f"{percent(s)}%" for s in rows["importance"]])
+
+
+@_table
 def fold_scores(evidence: Evidence) -> pd.DataFrame:
     """Return each fold's score, and their standard deviation."""
     rows = evidence.in_order(evidence.first_repeat("fold_scores").sort_values("fold"))

@@ -57,7 +57,8 @@ def answer_models(
     rows = []
     for setting, own in predictions[predictions["subset"] == "all"].groupby("setting", sort=False):
         models = held_out_by_model(own, target)
-        rivals = {name: models.pop(name) for name in baselines}
+        # A baseline that was made elsewhere has predictions in one setting only.
+        rivals = {name: models.pop(name) for name in baselines if name in models}
         rows += [
             {"setting": setting, "model": name, "in_headline": name in headline_models}
             | _answer_despite_leaks(model, rivals, test, leaks.get(name, ()))

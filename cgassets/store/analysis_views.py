@@ -47,7 +47,7 @@ _declare_view(
         number("high", "Its upper end."),
     ),
     count("genes", "Genes scored."),
-    flag("synthetic", "Whether the study is marked as made up."),
+    flag("synthetic", "Whether the study is made up, or the model has random weights."),
 )
 _declare_view(
     "retained_genes",
@@ -138,7 +138,7 @@ _declare_view(
         number("high", "The same for their upper ends."),
     ),
     count("genes", "Genes scored."),
-    flag("synthetic", "Whether the study is marked as made up."),
+    flag("synthetic", "Whether the study is made up, or the model has random weights."),
 )
 _declare_view(
     "cost",

@@ -37,7 +37,7 @@ def faults(study: Study) -> Iterator[str]:
     yield from _faults_of_models(study)
     for name in study.permutation.models or ():
         if name not in study.all_models or not study.all_models[name].traits.permutable:
-            yield f'permutation.models: "{name}" is unknown, the prior, fine-tuned or a stack'
+            yield f'permutation.models: "{name}" is unknown, or of a kind that is not tested'
     for name in study.verdicts.models or ():
         if name not in study.own_models:
             known = ", ".join(study.own_models) or "there are none"
@@ -87,10 +87,12 @@ def _faults_of_arms(study: Study) -> Iterator[str]:
 
 
 def _faults_of_models(study: Study) -> Iterator[str]:
-    taken = set(map(identifier, study.baselines))
+    taken = set(map(identifier, study.built_in_baselines))
     for name in [*study.models, *study.estimators]:
         if identifier(name) in taken:
             yield f"models.{name}: a baseline or another model has this name"
         taken.add(identifier(name))
-    for name, model in study.own_models.items():
+    for name, model in study.declared_models.items():
         yield from model.faults(name, study)
+        if model.baseline and (judged := study.own_models.keys() & model.builds_on):
+            yield f"models.{name}: it is a baseline, so {min(judged)} must be one too"

@@ -79,7 +79,8 @@ def _explain(path: Path, text: str, document: Any, fault: ErrorDetails) -> str:
 
 
 def _known_keys(section: type[Section]) -> set[str]:
-    return set(section.model_fields).union(*map(_known_keys, section.__subclasses__()))
+    keys = {field.alias or name for name, field in section.model_fields.items()}
+    return keys.union(*map(_known_keys, section.__subclasses__()))
 
 
 def _line_of(text: str, names: list[str], item: int) -> int | None:

@@ -23,7 +23,7 @@ from cgassets.config.folds import Arm, Fold, Scope
 from cgassets.config.inference import Permutation, Reliability, Verdicts
 from cgassets.config.labels import External, LabelSource
 from cgassets.config.operation import Cron, Slurm
-from cgassets.config.protocol import Bootstrap, Homology, Logistic, Splits, Windows
+from cgassets.config.protocol import Baselines, Bootstrap, Homology, Logistic, Splits, Windows
 from cgassets.config.references import (
     EnsemblReference,
     FastaReference,
@@ -34,8 +34,9 @@ from cgassets.config.references import (
 )
 from cgassets.config.splitting import PUBLISHED, splitting_of
 from cgassets.errors import InputError
-from cgassets.kinds import baselines, model_from
+from cgassets.kinds import model_from
 from cgassets.kinds.base import ModelKind
+from cgassets.kinds.baselines import baselines
 from cgassets.kinds.estimator import EstimatorModel
 from cgassets.study.consistency import faults
 from cgassets.targets.wording import WORDINGS, Wording
@@ -85,6 +86,7 @@ class Study(Section):
     windows: Windows = Windows()
     homology: Homology = Homology()
     splits: Splits = Splits()
+    baseline_choice: Baselines = Field(default=Baselines(), alias="baselines")
     logistic: Logistic = Logistic()
     bootstrap: Bootstrap = Bootstrap()
     permutation: Permutation = Permutation()
@@ -113,17 +115,22 @@ class Study(Section):
         return tables.DNA if self.main_input == "dna" else tables.PROTEINS
 
     @cached_property
-    def own_models(self) -> dict[str, ModelKind]:
-        """Return the user's models, each after those that it builds on."""
+    def declared_models(self) -> dict[str, ModelKind]:
+        """Return the models that the user declared, each after those that it builds on."""
         given = sorted(
             (self.models | self.estimators).items(), key=lambda m: not m[1].traits.stackable
         )
         return {name: model.with_default_input(self.main_input) for name, model in given}
 
     @cached_property
+    def own_models(self) -> dict[str, ModelKind]:
+        """Return the user's models that are to beat the baselines."""
+        return {name: model for name, model in self.declared_models.items() if not model.baseline}
+
+    @cached_property
     def inputs(self) -> list[Input]:
         """Return every input that the study needs, the main one first."""
-        named = {input for model in self.own_models.values() for input in model.inputs}
+        named = {input for model in self.declared_models.values() for input in model.inputs}
         named |= set(self.regions.inputs)
         if {"paired", "budget"} & set(self.subsets):
             named |= {"promoter", "genomic"}
@@ -131,8 +138,20 @@ class Study(Section):
         return [self.main_input, *others]
 
     @cached_property
+    def built_in_baselines(self) -> dict[str, ModelKind]:
+        """Return the baselines that follow from the study's inputs."""
+        return baselines(
+            self.inputs,
+            aligned=not self.homology.edges,
+            strong=self.baseline_choice.strong,
+            taken=self.declared_models,
+        )
+
+    @cached_property
     def baselines(self) -> dict[str, ModelKind]:
-        return baselines(self.inputs, aligned=not self.homology.edges)
+        """Return the models to beat: the built-in ones, and those that the user has added."""
+        added = {name: model for name, model in self.declared_models.items() if model.baseline}
+        return self.built_in_baselines | added
 
     @cached_property
     def all_models(self) -> dict[str, ModelKind]:
@@ -157,6 +176,26 @@ class Study(Section):
                 wanted.update(model.builds_on)
         return {name: model for name, model in self.all_models.items() if name in wanted}
 
+    @cached_property
+    def random_weight_models(self) -> list[str]:
+        """Return the models that run an untrained encoder, or build on one."""
+        return [
+            name
+            for name in self.all_models
+            if any(model.has_random_weights for model in self.with_dependencies([name]).values())
+        ]
+
+    @property
+    def synthetic_models(self) -> list[str]:
+        """Return the models whose results say nothing of biology."""
+        return list(self.all_models) if self.synthetic else self.random_weight_models
+
+    def added_to_baselines(self, name: str) -> str | None:
+        """Return the user's model, if this is a stack of one such model and of baselines."""
+        members = self.all_models[name].builds_on
+        own = [member for member in members if member in self.own_models]
+        return own[0] if len(own) == 1 < len(members) else None
+
     def inputs_of(self, name: str) -> set[str]:
         """Return the inputs that a model reads, itself or through those that it builds on."""
         return {i for model in self.with_dependencies([name]).values() for i in model.inputs}
@@ -177,7 +216,7 @@ class Study(Section):
         needs its models' predictions from the same folds.
         """
         found = {name for name in self.all_models if self.inputs_of(name) & {*REGION_INPUTS}}
-        families = [self.with_dependencies([name]).keys() for name in self.own_models]
+        families = [self.with_dependencies([name]).keys() for name in self.all_models]
         while more := [family for family in families if family & found and family - found]:
             found = found.union(*more)
         return found

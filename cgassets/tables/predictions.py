@@ -29,23 +29,26 @@ FINAL_MODELS = declare(
     CANDIDATE,
     *LEARNED,
     count("genes", "Training genes."),
-    *optional(text("checkpoint", "A neural model's safetensors file, relative to the home.")),
+    *optional(text("checkpoint", "A non-linear model's safetensors file, relative to the home.")),
 )
 FINAL_WEIGHTS = declare(
     "final_weights",
-    "One row per feature of a final model: its logit or value is the sum of feature x weight.",
+    "One row per feature of a final model. A linear one's logit or value sums feature x weight.",
     "",
     MODEL,
     text(
         "feature", "Its name. The last row is the intercept; best_hit's is for a gene with no hit."
     ),
-    number("weight", "Per unit of the feature, not standardized."),
-    number("fill", "What stands in for a missing value."),
+    *optional(
+        number("weight", "Per unit of the feature, not standardized; NULL for trees."),
+        number("fill", "What stands in for a missing value."),
+    ),
     *sparse(
         number(
             "standardized_weight", "Per standard deviation of the feature; NULL for the intercept."
         ),
         text("class", "More classes: the one whose logit the row belongs to."),
+        number("importance", "Trees: the feature's share of all that their splits gained."),
     ),
 )
 FINAL_INNER_PREDICTIONS = declare(

@@ -24,7 +24,7 @@ SUMMARY = declare(
     *ARM,
     *INTERVAL,
     count("genes", "Genes scored."),
-    flag("synthetic", "Whether the study is marked as made up."),
+    flag("synthetic", "Whether the study is made up, or the model has random weights."),
 )
 COMPARISONS = declare(
     "comparisons",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cgassets.config.protocol import Logistic
 from cgassets.sheets import Row
+from cgassets.targets.sparse_design import Design
 from cgassets.targets.wording import Wording
 
 Floats = NDArray[np.float64]
@@ -106,7 +107,7 @@ class Target(Protocol):
         """
 
     def fit_linear(
-        self, design: Floats, labels: Labels, strengths: Sequence[float], config: Logistic
+        self, design: Design, labels: Labels, strengths: Sequence[float], config: Logistic
     ) -> Iterator[Solution]:
         """Yield an L2-penalized linear model for each C in `strengths`, which rise.
 
@@ -126,7 +127,7 @@ class Target(Protocol):
         """Fit a scikit-learn estimator on `train`, and return its outputs for `rows`."""
 
     def selection_score(self, labels: Labels, outputs: Floats, *, by_rank: bool) -> Fraction:
-        """Return a candidate's exact score on one inner fold; if `by_rank`, of its order alone."""
+        """Return a candidate's exact score on one inner fold. `by_rank` has classes use no cut."""
 
     def decide(self, labels: Labels, outputs: Floats, origin: Origin) -> Columns:
         """Return the decision that these inner predictions call for."""

@@ -17,6 +17,7 @@ from cgassets.targets.base import Columns, Floats, Labels, Metrics, Origin, Pred
 from cgassets.targets.by_class import as_map, as_map_column, from_map, from_map_column
 from cgassets.targets.calibration import calibrate_classes, finite_logs
 from cgassets.targets.categorical import Categorical, auroc
+from cgassets.targets.sparse_design import Design, with_ones
 
 
 class Classes(Categorical):
@@ -60,10 +61,10 @@ class Classes(Categorical):
         return shares
 
     def fit_linear(
-        self, design: Floats, labels: Labels, strengths: Sequence[float], config: Logistic
+        self, design: Design, labels: Labels, strengths: Sequence[float], config: Logistic
     ) -> Iterator[Solution]:
         """As in scikit-learn's multinomial model, the intercepts are not penalized."""
-        design = np.c_[design, np.ones(len(design))]
+        design = with_ones(design)
         costs = (c * self.weights(labels) for c in strengths)
         for weights, steps in multinomial.solve_each(
             design, labels, len(self.classes), costs, config

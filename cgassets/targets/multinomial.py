@@ -3,34 +3,32 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import blas, cho_factor, lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 from cgassets.config.protocol import Logistic
 from cgassets.targets.base import Floats, Labels
 from cgassets.targets.newton import STEP_SIZES, not_converged
+from cgassets.targets.sparse_design import Design, SparseDesign
 
-Coarse = NDArray[np.float32]
 STEPS_PER_PRECONDITIONER = 6  # making one costs as much as a step
 
 
 def solve_each(
-    design: Floats, labels: Labels, classes: int, all_costs: Iterable[Floats], config: Logistic
+    design: Design, labels: Labels, classes: int, all_costs: Iterable[Floats], config: Logistic
 ) -> Iterator[tuple[Floats, int]]:
     """Yield what `_solve` gives for each set of costs, starting from the last one's weights."""
     # Curvature only steers the search, so float32 will do, and halves the memory traffic.
     coarse = design.astype(np.float32)
-    layouts = coarse, np.ascontiguousarray(coarse.T)  # thin products run faster along rows
     weights = np.zeros((classes, design.shape[1]))
     for costs in all_costs:
-        weights, steps = _solve(design, layouts, labels, costs, weights, config)
+        weights, steps = _solve(design, coarse, labels, costs, weights, config)
         yield weights, steps
 
 
 def _solve(
-    design: Floats,
-    layouts: tuple[Coarse, Coarse],
+    design: Design,
+    coarse: Design,
     labels: Labels,
     costs: Floats,
     start: Floats,
@@ -50,16 +48,16 @@ def _solve(
         entropy = costs @ (np.log(totals) - shifted[labels, genes])
         return float((weights**2 @ penalized).sum() / 2 + entropy), powers / totals
 
-    weights, logits = start, start @ design.T
+    weights, logits = start, (design @ start.T).T
     loss, probabilities = objective(weights, logits)
     for iteration in range(config.max_iterations + 1):
         gradient = weights * penalized + (costs * (probabilities - members)) @ design
         if np.abs(gradient).max() <= config.tolerance * costs.sum():  # scikit-learn's rule
             return weights, iteration
         if iteration % STEPS_PER_PRECONDITIONER == 0:
-            precondition = _preconditioner(layouts[0], costs, probabilities)
-        step = _newton_step(layouts, costs, probabilities, gradient, precondition)
-        shift, slope = step @ design.T, np.vdot(gradient, step)
+            precondition = _preconditioner(coarse, costs, probabilities)
+        step = _newton_step(coarse, costs, probabilities, gradient, precondition)
+        shift, slope = (design @ step.T).T, np.vdot(gradient, step)
         for size in STEP_SIZES:
             trial = weights + size * step, logits + size * shift
             if (lowered := objective(*trial))[0] < loss + 0.01 * size * slope:
@@ -71,12 +69,15 @@ def _solve(
 
 
 def _preconditioner(
-    design: Coarse, costs: Floats, probabilities: Floats
+    design: Design, costs: Floats, probabilities: Floats
 ) -> Callable[[Floats], Floats]:
     """Return a solver for the Hessian as it would be if all classes had their mean curvature.
 
-    Features such as an encoder's are so correlated that plain gradients converge slowly.
+    Features such as an encoder's are so correlated that plain gradients converge slowly. Sparse
+    ones are not, and their Hessian would be far larger than they are.
     """
+    if isinstance(design, SparseDesign):
+        return lambda flat: flat
     bend = costs * (probabilities * (1 - probabilities)).sum(axis=0) / (len(probabilities) - 1)
     hessian = blas.ssyrk(1.0, (design * np.sqrt(bend, dtype=np.float32)[:, None]).T)
     # The second term keeps it positive definite despite float32's rounding.
@@ -92,19 +93,18 @@ def _preconditioner(
 
 
 def _newton_step(
-    layouts: tuple[Coarse, Coarse],
+    design: Design,
     costs: Floats,
     probabilities: Floats,
     gradient: Floats,
     precondition: Callable[[Floats], Floats],
 ) -> Floats:
-    """Return the Newton step, nearly. `layouts` are the design and its transpose."""
-    design, transposed = layouts
+    """Return the Newton step, nearly."""
     shares, weighted = probabilities.astype(np.float32), (costs * probabilities).astype(np.float32)
 
     def hessian_times(flat: Floats) -> Floats:
         direction = flat.reshape(gradient.shape)
-        shift = direction.astype(np.float32) @ transposed
+        shift = (design @ direction.astype(np.float32).T).T
         product = ((weighted * (shift - (shares * shift).sum(axis=0))) @ design).astype(float)
         product[:, :-1] += direction[:, :-1]
         # Raising every intercept alike changes nothing. Curvature there keeps the system regular.

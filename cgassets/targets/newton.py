@@ -1,20 +1,20 @@
 """liblinear's objective and stopping rule, minimized by Newton's method with dense products."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from cgassets.config.protocol import Logistic
 from cgassets.errors import InputError
 from cgassets.targets.base import Floats, Labels
+from cgassets.targets.sparse_design import Design
 
 WIDEST_SOLVED_DIRECTLY = 100  # beyond it, forming the Hessian costs more than conjugate gradients
 STEP_SIZES = 0.5 ** np.arange(30)
 
 
 def solve(
-    design: Floats, labels: Labels, costs: Floats, start: Floats, config: Logistic
+    design: Design, labels: Labels, costs: Floats, start: Floats, config: Logistic
 ) -> tuple[Floats, int]:
     """Return the w that minimizes |w|²/2 + Σ cost · log(1 + exp(-sign · x·w)), and its steps."""
     signs = np.where(labels, 1.0, -1.0)
@@ -48,15 +48,15 @@ def solve(
 def not_converged(config: Logistic) -> InputError:
     """Return the error for a fit that has used up its iterations."""
     return InputError(
-        f"A logistic fit did not converge in {config.max_iterations} iterations. Raise "
+        f"A linear fit did not converge in {config.max_iterations} iterations. Raise "
         "max_iterations under [logistic], or lower c."
     )
 
 
-def _newton_step(design: NDArray[np.floating], curvature: Floats, gradient: Floats) -> Floats:
+def _newton_step(design: Design, curvature: Floats, gradient: Floats) -> Floats:
     """Return the Newton step: exact for a narrow design, by conjugate gradients for a wide one."""
     width = len(gradient)
-    if width <= WIDEST_SOLVED_DIRECTLY:
+    if width <= WIDEST_SOLVED_DIRECTLY and isinstance(design, np.ndarray):
         return np.asarray(np.linalg.solve(np.eye(width) + design.T * curvature @ design, -gradient))
     bend = curvature.astype(np.float32)
 

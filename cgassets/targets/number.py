@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.linalg import blas, cho_factor, cho_solve
 
 from cgassets.config.protocol import Logistic
 from cgassets.labels.number_cells import numbers_in
 from cgassets.sheets import Row
-from cgassets.targets import number_metrics
+from cgassets.targets import number_metrics, ridge
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution, Target
+from cgassets.targets.sparse_design import Design
 from cgassets.targets.wording import NUMBER
 
 MOST_BINS = 5  # in each half of the values
@@ -83,16 +83,12 @@ class Number(Target):
         return np.asarray(mean if among is None else (among.sum() + mean) / (len(among) + 1))
 
     def fit_linear(
-        self, design: Floats, labels: Labels, strengths: Sequence[float], config: Logistic
+        self, design: Design, labels: Labels, strengths: Sequence[float], config: Logistic
     ) -> Iterator[Solution]:
         """It is ridge regression with alpha = 1 / C, whose intercept is not penalized."""
         mean = float(labels.mean())
-        products, pull = blas.dsyrk(1.0, design.T), (labels - mean) @ design
-        for c in strengths:
-            penalized = products.copy(order="F")
-            penalized[np.diag_indices_from(products)] += 1 / c
-            factor = cho_factor(penalized, overwrite_a=True, check_finite=False)
-            yield Solution(cho_solve(factor, pull, check_finite=False), mean, 1)
+        for weights in ridge.solve_each(design, labels - mean, strengths, config):
+            yield Solution(weights, mean, 1)
 
     def from_linear(self, values: Floats) -> Floats:
         return values
@@ -114,8 +110,11 @@ class Number(Target):
         return np.asarray(estimator.fit(train, labels).predict(rows), dtype=float).ravel()
 
     def selection_score(self, labels: Labels, outputs: Floats, *, by_rank: bool) -> Fraction:
-        """Return Spearman's correlation, which is always of the order alone."""
-        return Fraction(_spearman(labels, outputs))
+        """Return minus the mean squared error.
+
+        Ranks cannot choose a penalty: predictions that it shrinks to a constant keep their order.
+        """
+        return -Fraction(float(np.mean((outputs - labels) ** 2)))
 
     def decide(self, labels: Labels, outputs: Floats, origin: Origin) -> Columns:
         return {}

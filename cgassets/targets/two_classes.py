@@ -16,6 +16,7 @@ from cgassets.targets import newton, two_class_metrics
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution
 from cgassets.targets.calibration import Calibration, calibrate, finite_logit
 from cgassets.targets.categorical import Categorical, auroc
+from cgassets.targets.sparse_design import Design
 
 
 class TwoClasses(Categorical):
@@ -68,7 +69,7 @@ class TwoClasses(Categorical):
         return np.asarray(float(share))
 
     def fit_linear(
-        self, design: Floats, labels: Labels, strengths: Sequence[float], config: Logistic
+        self, design: Design, labels: Labels, strengths: Sequence[float], config: Logistic
     ) -> Iterator[Solution]:
         """As in liblinear, the intercept is the weight of the constant 1, and is penalized."""
         weights = np.zeros(design.shape[1])

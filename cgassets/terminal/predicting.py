@@ -33,7 +33,7 @@ def predict_and_show(
     for gene in scored.loc[scored["unusual_length"], "name"]:
         print(f"Doubtful: {gene} is shorter or longer than every training gene.", file=aside)
     print(how_to_read, file=aside)
-    if study.synthetic:
+    if model in study.synthetic_models:
         print("SYNTHETIC: made-up data or random-weight encoders.", file=aside)
     interval = "" if pd.isna(low) else f" [{wording.say(low)}, {wording.say(high)}]"
     print(

@@ -92,5 +92,6 @@ def _score_table(study: Study, scores: list[Score]) -> Table:
     table = Table("model", *settings, "genes", box=None, pad_edge=False, padding=(0, 2))
     table.columns[0].no_wrap = True
     for model in filter(genes.__contains__, study.all_models):
-        table.add_row(model, *(cells.get((model, s), "") for s in settings), str(genes[model]))
+        name = f"{model} (random weights)" if model in study.random_weight_models else model
+        table.add_row(name, *(cells.get((model, s), "") for s in settings), str(genes[model]))
     return table

@@ -19,7 +19,7 @@ from cgassets.terminal.results import show_results
 from cgassets.terminal.status import refresh_all
 
 
-def run_and_show(home: Home, name: str, only: list[str], jobs: int) -> None:
+def run_and_show(home: Home, name: str, only: list[str], jobs: int | None) -> None:
     study = find_study(home, name)
     faults = bring_up_to_date(home, study, only, jobs)
     show_results(home, make_plan(home, study))
@@ -27,7 +27,9 @@ def run_and_show(home: Home, name: str, only: list[str], jobs: int) -> None:
         raise InputError("\n".join(map(str, faults)))
 
 
-def bring_up_to_date(home: Home, study: Study, only: Sequence[str], jobs: int) -> list[InputError]:
+def bring_up_to_date(
+    home: Home, study: Study, only: Sequence[str], jobs: int | None
+) -> list[InputError]:
     """Returns why any of the user's models did not run."""
     study.require_models(only)
     if study.notice:
@@ -36,7 +38,7 @@ def bring_up_to_date(home: Home, study: Study, only: Sequence[str], jobs: int) -
     models = [model for model in study.runnable_models if model in wanted]
     plan = refresh_all(home, study)[study.name]
     for step in plan.steps.values():  # at once, rather than after the steps that do not need them
-        if step.model is None or step.model in models:
+        if step.model not in study.own_models or step.model in models:
             require_files(study, step)
     if not plan.due(models):
         print(f"{study.name} is up to date; nothing to do.")
@@ -45,8 +47,8 @@ def bring_up_to_date(home: Home, study: Study, only: Sequence[str], jobs: int) -
     first_steps = (
         t.step for t in plan.due(models) if t.step.stage is Stage.EVALUATION and not t.fold
     )
-    for model in sorted(study.own_models.keys() & {step.model for step in first_steps}):
-        study.own_models[model].require_suitable(model)
+    for model in sorted(study.declared_models.keys() & {step.model for step in first_steps}):
+        study.declared_models[model].require_suitable(model)
     from cgassets.defs.run import run_study
 
     with _Watcher() as watcher:

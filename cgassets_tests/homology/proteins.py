@@ -8,7 +8,7 @@ import pytest
 
 from cgassets.config.protocol import Homology
 from cgassets.homology import aligners, edges
-from cgassets.models.features import RESIDUES
+from cgassets.models.letters import RESIDUES
 
 needs_mmseqs = pytest.mark.skipif(not shutil.which("mmseqs"), reason="needs mmseqs on PATH")
 both_aligners = pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from cgassets.config.protocol import Homology
 from cgassets.homology import aligners, edges, large_families
 from cgassets.homology.hits import best_first
-from cgassets.models.features import RESIDUES
+from cgassets.models.letters import RESIDUES
 from cgassets_tests.homology.proteins import mutated, protein_aligners, random_protein, table_of
 
 

@@ -14,7 +14,8 @@ from cgassets.homology.hits import Hits
 from cgassets.models.best_hit import BestHitLearner
 from cgassets.models.estimator import EstimatorLearner
 from cgassets.models.features import Features
-from cgassets.models.learner import Linear, Request
+from cgassets.models.fitted import Linear
+from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.targets.calibration import calibrate
@@ -97,7 +98,7 @@ def test_gaps_are_filled_from_the_training_genes_and_the_weights_restate_the_fit
     )
     expected = plain.liblinear(0.1, filled[:60], positive, filled[60:])
     np.testing.assert_allclose(fit.outputs["C=0.1"], expected, atol=1e-4)
-    stored = Linear.from_table(fit.linear.as_table(TwoClasses()), TwoClasses())
+    stored = Linear.from_table(fit.fitted.as_table(TwoClasses()), TwoClasses())
     np.testing.assert_allclose(stored.outputs(matrix[60:], TwoClasses()), fit.outputs["C=0.1"])
 
 

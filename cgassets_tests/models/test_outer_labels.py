@@ -100,6 +100,11 @@ def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(
         "finetuned",
         "stack",
         "estimator",
+        "one_hot",
+        "kernel",
+        "gapped_kmer",
+        "trees",
+        "blend",
     }
     beyond_budget = {(kind, ARMS[-1]) for kind in ("best_hit", "features", "stack")}
     assert compared == {(kind, arm) for kind in kinds for arm in ARMS} - beyond_budget

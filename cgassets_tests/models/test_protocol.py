@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cgassets.config.protocol import Logistic
 from cgassets.errors import InputError
-from cgassets.models.features import Features, kmer_frequencies
+from cgassets.models.features import Features, kmer_features
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.targets.two_classes import TwoClasses, best_threshold
@@ -17,7 +17,8 @@ from cgassets_tests import plain
 
 @given(st.text("ACGTN", min_size=3, max_size=200))
 def test_kmer_frequencies_equal_plain_counting(sequence):
-    assert list(kmer_frequencies(sequence, 3)) == plain.features("kmer3", sequence)
+    regions = pd.DataFrame({"gene_id": ["a", "b"], "sequence": ["ACGTA", sequence]})
+    assert list(kmer_features(regions, 3, "ACGT").dense[1]) == plain.features("kmer3", sequence)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 8)), max_size=30))

@@ -59,14 +59,14 @@ def test_every_row_stays_in_sql_and_is_marked(old, has_its_files):
 
 @pytest.mark.slow
 def test_a_run_redoes_only_what_changed(old):
-    neural = "FROM fold_predictions WHERE model IN ('frozen', 'finetuned') ORDER BY ALL"
+    neural = "FROM fold_predictions WHERE model = 'finetuned' ORDER BY ALL"
     old.cli("status")
     before = old.sql(neural).drop(columns="earlier_release")
     worked = old.compute(until=None)
     assert {"label_records", "alignments", "answers", "report"} <= worked
     fits = {f"{step}.{model}" for step in ("embeddings", "fold_predictions", "final_models") for model in ("frozen", "finetuned", "kmer6")}  # fmt: skip
-    # A linear final model gains its standardized weights.
-    assert worked & fits == {"final_models.frozen", "final_models.kmer6"}
+    # A linear final model gains its standardized weights, and a frozen model a second head.
+    assert worked & fits == {"fold_predictions.frozen", "final_models.frozen", "final_models.kmer6"}
     after = old.sql(neural)
     assert not after.pop("earlier_release").any()
     pd.testing.assert_frame_equal(before, after)

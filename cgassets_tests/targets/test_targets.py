@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss, mean_squared_error
 
 from cgassets.config.protocol import Logistic
 from cgassets.models.estimator import EstimatorLearner
 from cgassets.models.features import Features
-from cgassets.models.learner import Linear, Request
+from cgassets.models.fitted import Linear
+from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.targets.base import Predictions, Target
@@ -53,13 +54,14 @@ def test_selection_folds_summary_and_tests_agree_on_the_score(target):
     genes, column = made_up(target, 60), target.wording.column
     codes = [a if target is NUMBER else a.astype(int) for a in (genes.labels, genes.predicted)]
     scores = [
-        float(target.selection_score(genes.labels, genes.outputs, by_rank=False)),
         target.score_columns(genes.labels, genes.outputs, target.as_given)[column],
         *target.pooled_metrics(genes, np.ones((60, 1)))[column],
         *target.influence(*codes, np.zeros(60, int)).by_fold,
     ]
     expected = spearmanr(*codes).statistic if target is NUMBER else balanced_accuracy_score(*codes)
-    assert scores == pytest.approx([expected] * 4)
+    assert scores == pytest.approx([expected] * 3)
+    selecting = -mean_squared_error(*codes) if target is NUMBER else expected
+    assert float(target.selection_score(genes.labels, genes.outputs, by_rank=False)) == pytest.approx(selecting)  # fmt: skip
 
 
 @pytest.mark.parametrize("target", [FOUR, NUMBER])
@@ -94,7 +96,8 @@ def test_the_linear_model_is_scikit_learns(target, width):
     matrix = generator.normal(3, 2, (80, width))
     matrix[:60, 1] += labels - labels.mean()
     genes, strengths = list(map(str, range(80))), (0.01, 1, 10)
-    learner = LogisticLearner([Features(genes, matrix, genes[:1] * width)], Logistic(c=strengths))
+    config = Logistic(c=strengths, tolerance=1e-7)
+    learner = LogisticLearner([Features(genes, matrix, genes[:1] * width)], config)
     fits = learner.fit(Request(genes[:60], labels, genes[60:], learner.candidates, 0, target))
     for c, fit in zip(strengths, fits, strict=True):
         (found,) = fit.outputs.values()
@@ -102,7 +105,7 @@ def test_the_linear_model_is_scikit_learns(target, width):
         np.testing.assert_allclose(
             found, model(c, matrix[:60], labels, matrix[60:], 1e-9), atol=2e-4
         )
-        stored = Linear.from_table(fit.linear.as_table(target), target)
+        stored = Linear.from_table(fit.fitted.as_table(target), target)
         np.testing.assert_allclose(stored.outputs(matrix[60:], target), found, atol=1e-7)
 
 

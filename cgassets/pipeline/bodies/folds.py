@@ -44,7 +44,7 @@ def fold_predictions(context: StepContext) -> Outputs:
         genes=len(due),
     )
     fits = outcome.fits()
-    weights = context.model.keep_weights(context, fits)
+    weights = context.model.keep_weights(context, outcome)
     fits["checkpoint"] = [weights if pd.isna(inner) else None for inner in fits["inner_fold"]]
     score = learned | target.score_columns(actual, outcome.outputs, outcome.decision)
     context.notes |= score | {"fit seconds": round(float(fits["seconds"].sum()), 3)}
@@ -89,13 +89,13 @@ def final_models(context: StepContext) -> Outputs:
     _check_fits(context, fold, outcome.attempts[:-1], rows)
     context.notes |= {"candidate": outcome.choice.refit, **outcome.decision}
     model = outcome.learned() | {"setting": arm.setting, "genes": len(rows)}
-    model["checkpoint"] = context.model.keep_weights(context, outcome.fits())
+    model["checkpoint"] = context.model.keep_weights(context, outcome)
     evidence = rows[["inner_fold", "gene_id", "label"]].assign(
         **target.store_outputs(outcome.selected)
     )
     outputs = {
         tables.FINAL_MODELS: pd.DataFrame([model]),
-        tables.FINAL_WEIGHTS: outcome.linear.as_table(target) if outcome.linear else pd.DataFrame(),
+        tables.FINAL_WEIGHTS: outcome.fitted.as_table(target) if outcome.fitted else pd.DataFrame(),
         tables.FINAL_INNER_PREDICTIONS: evidence,
     }
     return {table: frame.assign(model=context.name) for table, frame in outputs.items()}

@@ -37,7 +37,8 @@ def summary(context: StepContext) -> Outputs:
             )
     table, pairs = summarize(predictions, context.target, config.bootstrap)
     context.notes["pending models"] = ", ".join(context.pending_models) or "none"
-    return {tables.SUMMARY: table.assign(synthetic=config.synthetic), tables.COMPARISONS: pairs}
+    table["synthetic"] = table["model"].isin(config.synthetic)
+    return {tables.SUMMARY: table, tables.COMPARISONS: pairs}
 
 
 def feature_leaks(context: StepContext) -> Outputs:

@@ -11,6 +11,7 @@ from cgassets.study import Study
 from cgassets.tables import Table
 
 BODIES = "cgassets.pipeline.bodies.folds"
+TARGET_VERSIONS = {"classes": 0, "number": 1}  # raise one if its fits alone give other results
 
 
 def evaluation_steps(study: Study) -> Iterator[Step]:
@@ -71,7 +72,7 @@ def _fitting(
     return Step(
         writes,
         f"{BODIES}:{body}",
-        version + model.version,
+        version + model.version + TARGET_VERSIONS[study.target],
         group="models",
         reads=main_tables(study.splits_table(name)) + reads,
         config=model.fit_config(study),

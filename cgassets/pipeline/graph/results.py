@@ -33,7 +33,6 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
 
     # Which models there are, and what each reads, shows in the tables that these steps are given.
     models = {
-        "baselines": list(study.baselines),
         "region_models": study.region_models,
         "scopes": {name: study.scope_of(name) for name in study.all_models},
     }
@@ -47,15 +46,19 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
         version=3,
         reads=predictions + every(tables.REGIONS),
         **resampling,
-        synthetic=study.synthetic,
+        synthetic=study.synthetic_models,
     )
     if features := every(tables.FEATURES, tables.FEATURE_COLUMNS):
-        used = {name: sorted(study.with_dependencies([name])) for name in study.own_models}
+        used = {name: sorted(study.with_dependencies([name])) for name in study.declared_models}
         reads = features + main_tables(tables.COHORT)
         yield result(tables.FEATURE_LEAKS, version=1, reads=reads, foundations=used)
     judged = predictions + every(tables.FEATURE_LEAKS)
-    question = {"verdicts": test, "models": study.verdicts.headline_models(study.own_models)}
-    yield result(tables.ANSWERS, version=3, reads=judged, **question)
+    question = {
+        "verdicts": test,
+        "models": study.verdicts.headline_models(study.own_models),
+        "baselines": list(study.baselines),
+    }
+    yield result(tables.ANSWERS, version=4, reads=judged, **question)
     yield result(tables.VERDICTS, version=4, reads=every(*summary) + predictions, verdicts=test)
     if study.wording.has_probabilities:
         reads, bins = every(tables.FOLD_PREDICTIONS), study.calibration.bins
@@ -69,7 +72,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
         yield result(*written, version=4, reads=reads, **resampling)
         if PUBLISHED in study.settings:
             reads = judged + main_tables(tables.LEAKAGE)
-            yield result(tables.UNRELATED_ANSWERS, version=3, reads=reads, **question)
+            yield result(tables.UNRELATED_ANSWERS, version=4, reads=reads, **question)
     if reads := every(tables.EXTERNAL_PREDICTIONS):
         yield result(tables.EXTERNAL_SUMMARY, version=2, reads=reads, **resampling)
     if study.compare_with_paper:
@@ -84,7 +87,7 @@ def report_step(study: Study, steps: list[Step]) -> Step:
     return Step(
         (tables.REPORT,),
         f"{BODIES}.report:report",
-        4,
+        5,
         "results",
         reads=[(step.name, table) for step in steps for table in step.writes],
         config=Config(study=described),

@@ -1,0 +1,50 @@
+"""What the kinds share that are fitted to numbers per gene."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, ClassVar
+
+from cgassets import tables
+from cgassets.kinds.base import ModelKind, Traits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cgassets.engine.context import StepContext
+    from cgassets.models.features import Features
+    from cgassets.models.nested import Outcome
+    from cgassets.predict.query_genes import QueryGenes
+
+
+class FeatureModel(ModelKind):
+    """A subclass provides `features` and `learner`. Its final model is kept and scored here."""
+
+    traits: ClassVar[Traits] = Traits(lends_features=True)
+
+    @abstractmethod
+    def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
+        """Return the features of `genes`, or else of the cohort. Several sets are candidates."""
+
+    def cohort_features(self, context: StepContext) -> list[Features]:
+        """Return the cohort's features, which a process computes once for all the folds."""
+        return context.once(lambda: self.features(context, None))
+
+    def keep_weights(self, context: StepContext, outcome: Outcome) -> str | None:
+        from cgassets.models.fitted import Linear, save
+
+        if context.task.fold or outcome.fitted is None or isinstance(outcome.fitted, Linear):
+            return None  # `final_weights` holds all of a linear model
+        context.files.append(path := context.home.final_weights(context.study_name, context.name))
+        save(outcome.fitted, path)
+        return context.home.relative(path)
+
+    def score(self, context: StepContext, genes: QueryGenes) -> pd.DataFrame:
+        import pandas as pd
+
+        from cgassets.models.fitted import load
+
+        file = context.read(tables.FINAL_MODELS)["checkpoint"].iloc[0]
+        fitted = context.final_weights() if pd.isna(file) else load(context.home.root / file)
+        for one in self.features(context, genes):
+            if one.genes and list(one.names) == list(fitted.names):  # the set that was selected
+                return pd.DataFrame(fitted.outputs(one.matrix, context.target), list(one.genes))
+        return pd.DataFrame()
