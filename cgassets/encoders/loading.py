@@ -27,6 +27,14 @@ def read_config(folder: Path) -> Any:
         return AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
+def encoder_class(config: Any) -> Any:
+    """Return the class of transformers that builds the bare encoder."""
+    from transformers import AutoModel, AutoModelForTextEncoding  # slow, and tokens need neither
+
+    # AutoModel would load T5's decoder too.
+    return AutoModelForTextEncoding if config.model_type in T5_TYPES else AutoModel
+
+
 def read_tokenizer(folder: Path) -> Any:
     """Return the encoder's tokenizer."""
     config = read_config(folder)

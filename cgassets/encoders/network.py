@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import Tensor
-from transformers import AutoModel, AutoModelForTextEncoding, logging
+from transformers import logging
 
 from cgassets.encoders import batches
 from cgassets.encoders.batches import GeneWindows, Window
 from cgassets.encoders.device import Device, require_c_compiler
-from cgassets.encoders.loading import T5_TYPES, read_config
+from cgassets.encoders.loading import encoder_class, read_config
 from cgassets.encoders.mps import look_up_on_cpu
 from cgassets.encoders.packing import can_pack, compile_layers, enable_packing
 from cgassets.errors import InputError
@@ -36,12 +36,10 @@ def load_strictly(folder: Path) -> Any:
     An encoder tensor that is missing, misshapen or left unused raises an InputError.
     """
     config = read_config(folder)
-    # AutoModel would load T5's decoder too.
-    auto_class: Any = AutoModelForTextEncoding if config.model_type in T5_TYPES else AutoModel
     logging.set_verbosity_error()  # its report on unused tensors reads like a failure
     logging.disable_progress_bar()
     try:
-        model, report = auto_class.from_pretrained(
+        model, report = encoder_class(config).from_pretrained(
             folder,
             config=config,
             dtype=torch.float32,

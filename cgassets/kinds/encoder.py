@@ -46,6 +46,8 @@ class EncoderModel(SequenceModel):
     """A folder, the preset `dnabert6`, or a Hub id such as `facebook/esm2_t6_8M_UR50D`."""
     revision: str | None = None
     """A Hub branch, tag or commit. Whichever commit it means at the first run is recorded."""
+    pretrained: Annotated[bool, HASHED_IF_CHANGED] = True
+    """If false, the same architecture has random weights, which shows what pretraining adds."""
     window: int | None = Field(default=None, ge=16)
     """Longest window, in bases or residues. The default is what the encoder surely holds."""
     stride: Annotated[Literal[1, 3] | None, HASHED_IF_CHANGED] = None
@@ -54,8 +56,12 @@ class EncoderModel(SequenceModel):
     """`auto` is bfloat16 where the hardware that first runs the model has it, and stays so."""
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"], NOT_HASHED] = "auto"
     """`auto` is the first that exists of CUDA, Apple MPS and the CPU."""
-    upstream_keys: ClassVar[tuple[str, ...]] = ("encoder", "revision", "stride")
+    upstream_keys: ClassVar[tuple[str, ...]] = ("encoder", "revision", "pretrained", "stride")
     scoring_keys: ClassVar[tuple[str, ...]] = ("stride",)
+
+    @property
+    def has_random_weights(self) -> bool:
+        return not self.pretrained
 
     def require_suitable(self, name: str) -> None:
         """Raise an InputError if the encoder cannot read the model's input at its stride."""
@@ -80,7 +86,7 @@ class EncoderModel(SequenceModel):
                 body=f"{BODIES}:checkpoints",
                 version=2,
                 group="encoders",
-                config=Config(model=self.only("encoder", "revision")),
+                config=Config(model=self.only("encoder", "revision", "pretrained")),
                 model=name,
             )
         sequences = main_tables(sequence_table(self.input, on_budget=on_budget))
@@ -110,4 +116,7 @@ class EncoderModel(SequenceModel):
         """Return the start of its description: which encoder it is, and what it reads."""
         pinned = query(f"FROM checkpoints WHERE model = '{name}' AND repository IS NOT NULL")
         hub = (f"{row.repository} at commit {row.revision}" for row in pinned.itertuples())
+        if self.has_random_weights:
+            named = self.encoder if isinstance(self.encoder, str) else "a local encoder"
+            return f"the architecture of {named} with random weights (input: {self.input})"
         return f"{next(hub, 'a local encoder')} (input: {self.input})"

@@ -4,6 +4,7 @@ Each function imports what it needs of torch, so that the Dagster definitions lo
 """
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -23,13 +24,20 @@ PRECISIONS = ("float32", "bfloat16")
 
 
 def checkpoints(context: StepContext) -> Outputs:
-    """One row per file of the pretrained encoder, pinned by its commit and its hash."""
-    from cgassets.encoders.checkpoint import altered_file, locate, pin
+    """One row per file of the encoder, pinned by its commit and its hash."""
+    from cgassets.encoders.checkpoint import altered_file, folder_with_tokenizer, locate, pin
 
     model = context.config.model
-    pinned = pin(model.encoder, model.revision)
-    if isinstance(model.encoder, Path):
-        context.keep_copies(model.encoder / file for file in pinned["file"])
+    with TemporaryDirectory() as scratch:
+        encoder = model.encoder
+        if not model.pretrained:  # from here on, the twin is a local encoder like any other
+            from cgassets.encoders.untrained import write_untrained_twin
+
+            encoder = Path(scratch)
+            write_untrained_twin(folder_with_tokenizer(model.encoder, model.revision), encoder)
+        pinned = pin(encoder, model.revision)
+        if isinstance(encoder, Path):
+            context.keep_copies(encoder / file for file in pinned["file"])
     folder = context.files[0].parent if context.files else locate(pinned)
     context.check("hashes", altered_file(folder, pinned), encoder_files=len(pinned))
     return {tables.CHECKPOINTS: pinned.assign(model=context.name)}
