@@ -76,7 +76,10 @@ def test_the_users_text_is_escaped():
     )
     study = tomllib.loads(evaluating.study_text("s", found, [odd, "x/e", "y/E"], Path(odd)))
     assert (study["positive"], study["labels"]) == (odd, found.labels)
-    assert [model.get("encoder") for model in study["models"].values()] == [odd, "x/e", "y/E", None]
+    frozen = {name: m["encoder"] for name, m in study["models"].items() if "encoder" in m}
+    assert list(frozen.values()) == [odd, "x/e", "y/E"]
+    assert study["verdicts"] == {"models": [*frozen, "theirs"]}
+    assert study["models"]["e_joined"] == {"kind": "stack", "models": ["e", "blend"]}
     assert study["models"]["theirs"] == {"kind": "predictions", "path": odd}
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from cgassets.config.fields import NAME_PATTERN, identifier
 from cgassets.errors import InputError
 from cgassets.files import read_text, text_sha256, write_text
+from cgassets.kinds.baselines import baselines
 from cgassets.store.home import Home
 from cgassets.study import load_study
 from cgassets.terminal.running import run_and_show
@@ -27,7 +28,7 @@ def evaluate_and_show(
     name: str | None,
     encoders: Sequence[str],
     predictions: Path | None,
-    jobs: int,
+    jobs: int | None,
 ) -> None:
     """Say what the files hold, write their study in the current folder, and run it."""
     if name is not None and not re.fullmatch(NAME_PATTERN, name):
@@ -44,16 +45,26 @@ def evaluate_and_show(
 
 
 def study_text(name: str, found: Survey, encoders: Sequence[str], predictions: Path | None) -> str:
-    """Return the study file, with a frozen model per encoder and one for any predictions."""
+    """Return the study file, with a model for any predictions and two for each encoder.
+
+    An encoder is judged alone, which makes the headline, and joined with the baselines.
+    """
     sections: list[tuple[str, dict[str, Any]]] = [("[[labels]]", keys) for keys in found.labels]
-    taken = {"theirs"}
+    models: dict[str, dict[str, Any]] = {}
+    taken, judged = {"theirs", *baselines([found.input], aligned=True, strong=True)}, []
     for number, encoder in enumerate(dict.fromkeys(encoders), start=1):
-        model = _as_name(Path(encoder).name) or "encoder"
+        model = _as_name(Path(encoder).name)[:38] or "encoder"
         model = f"{model}_{number}" if identifier(model) in taken else model
-        taken.add(identifier(model))
-        sections.append((f"[models.{model}]", {"kind": "frozen", "encoder": encoder}))
+        taken |= {identifier(model), identifier(joined := f"{model}_joined")}
+        judged.append(model)
+        models[model] = {"kind": "frozen", "encoder": encoder}
+        models[joined] = {"kind": "stack", "models": [model, "blend"]}
     if predictions:
-        sections.append(("[models.theirs]", {"kind": "predictions", "path": str(predictions)}))
+        judged.append("theirs")
+        models["theirs"] = {"kind": "predictions", "path": str(predictions)}
+    if encoders:
+        sections.append(("[verdicts]", {"models": judged}))
+    sections += [(f"[models.{model}]", keys) for model, keys in models.items()]
     top = _toml_lines({"name": name, **found.target, "input": found.input})
     return top + "".join(f"\n{title}\n{_toml_lines(keys)}" for title, keys in sections)
 
