@@ -21,7 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 STUDY_HELP = "A study file, a study that has run before, or demo, oncogenes, cancermine or paper."
-Jobs = Annotated[int, typer.Option(min=1, help="Folds side by side, one core each.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, help="Folds side by side. The default is one for each core.")
+]
 
 
 def _home() -> Home:
@@ -38,7 +40,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="MODEL...", help="Run just these models. The baselines always run."),
     ] = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Compute what is missing or outdated, and show the results."""
     from cgassets.terminal.running import run_and_show
@@ -87,7 +89,7 @@ def evaluate(
     ] = None,
     split: Annotated[str | None, _column("that says train or test")] = None,
     sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook.")] = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Write a study of data as it is published, and run it."""
     from cgassets.terminal.evaluating import evaluate_and_show

@@ -59,7 +59,7 @@ def run(
     estimators: Mapping[str, Estimator] | None = None,
     *,
     only: Sequence[str] = (),
-    jobs: int = 1,
+    jobs: int | None = None,
     home: str | PathLike[str] | None = None,
 ) -> Results:
     """As `cgassets run`. `estimators` replace those of earlier calls; None leaves them be."""

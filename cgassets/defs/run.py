@@ -18,7 +18,7 @@ TAGS = {"launched_from": "command line", ".dagster/repository": f"__repository__
 
 
 def run_study(
-    home: Home, study: Study, models: Collection[str], watch: Watch, jobs: int
+    home: Home, study: Study, models: Collection[str], watch: Watch, jobs: int | None
 ) -> list[InputError]:
     """Return why any of `models` did not run. Any other error is raised."""
     faults: list[InputError] = []

@@ -24,7 +24,7 @@ from cgassets.step import Stage, Step
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
 from cgassets.study import Study
-from cgassets.tables import SET_ASIDE_PREDICTIONS
+from cgassets.tables import FINAL_MODELS, SET_ASIDE_PREDICTIONS
 
 Watch = Callable[[Step, Fold | None], Progress]
 Context = dg.OpExecutionContext
@@ -38,7 +38,7 @@ class StepCrashed(Exception):
 
 @contextmanager
 def working(
-    context: Context, home: Home, study: Study, watch: Watch | None = None, jobs: int = 1
+    context: Context, home: Home, study: Study, watch: Watch | None = None, jobs: int | None = None
 ) -> Iterator[Work]:
     """Give a run its means to work. However it ends, Dagster's record is left equal to the plan."""
     outside = Record(home, study, context.instance)
@@ -89,6 +89,8 @@ class Work:
         for stage, model in self._parts(models):
             if stage is Stage.PREDICTION and "" in faults:
                 continue
+            if stage is Stage.RESULTS and not model:
+                self._start_results(models)
             try:
                 if model and (lacking := faults.keys() & self.study.with_dependencies([model])):
                     raise InputError(f"It builds on {min(lacking)}.")
@@ -164,8 +166,15 @@ class Work:
             if not (other.step or task.fold) and list(other.parents) == [asset.name]:
                 self._materialize(other, None)
 
-    def _start(self, folds: Sequence[Task]) -> None:
-        for task in folds:
+    def _start_results(self, models: Collection[str]) -> None:
+        """Give any workers the results, and after them the final models, which so delay nothing."""
+        due = [t for t in self._plan.due(models) if not self._plan.is_pending(t.step.model)]
+        self._start([task for task in due if task.step.stage is Stage.RESULTS])
+        finals = (task for task in due if task.step.writes[0] is FINAL_MODELS)
+        self._start([task for task in finals if not task.step.uses_accelerator])
+
+    def _start(self, tasks: Sequence[Task]) -> None:
+        for task in tasks:
             if task.status != "current" and task.fingerprint:  # its inputs are current
                 self.executor.start(task.step, task.fold)
 

@@ -4,8 +4,8 @@ A worker calls `run_task`, which publishes through the home. It needs no Dagster
 is the same wherever it runs.
 """
 
+import gc
 import math
-import multiprocessing
 import os
 import signal
 import subprocess
@@ -14,12 +14,14 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from functools import partial
+from contextlib import ExitStack
+from functools import cached_property, partial
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
 import submitit
 from joblib import cpu_count
+from joblib.externals.loky.backend import get_context
 
 from cgassets.config.folds import Fold
 from cgassets.config.operation import Slurm
@@ -27,13 +29,17 @@ from cgassets.engine.planner import Plan, Task
 from cgassets.engine.runner import run_task
 from cgassets.errors import InputError
 from cgassets.progress import Progress, Ticker
+from cgassets.resources import affordable_workers, cores
 from cgassets.step import Step
 from cgassets.store.home import Home
 from cgassets.study import Study
+from cgassets.tables import COHORT
 
 SECONDS_BETWEEN_QUEUE_CHECKS = 10
 SECONDS_FOR_A_LATE_RESULT = 15  # on a network file system; submitit allows as long
 LOG_LINES = 20
+# A worker holds the libraries, and a few copies of up to 4,096 numbers for each gene.
+WORKER_BYTES, WORKER_BYTES_PER_GENE = 400 * 10**6, 80_000
 Key = tuple[str, Fold | None]
 
 
@@ -55,7 +61,7 @@ class Executor:
     def result(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         return run_task(self.home, self.study, step.name, fold, progress)
 
-    def _errand(self, step: Step, fold: Fold | None) -> Callable[[], Task | InputError]:
+    def _worker_task(self, step: Step, fold: Fold | None) -> Callable[[], Task | InputError]:
         study = self.study.without_estimator_objects()
         return partial(_run_elsewhere, self.home, study, step.name, fold)
 
@@ -80,39 +86,56 @@ def _or_raise(outcome: Task | InputError) -> Task:
     return outcome
 
 
-def _end_with(lifeline: Connection) -> None:
+def _begin_work(lifeline: Connection) -> None:
     """Have this worker end at once on Ctrl-C, and when its run closes the pipe or is killed."""
 
     def wait() -> None:
         lifeline.poll(None)
         os._exit(1)
 
+    gc.set_threshold(10_000)  # as the program does
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     threading.Thread(target=wait, daemon=True).start()
 
 
 class ProcessExecutor(Executor):
-    """A logistic fold takes one core. A neural fold takes the whole device, so it stays here."""
+    """A fit on features takes one core. A neural fold takes the whole device, so it stays here.
 
-    def __init__(self, home: Home, study: Study, jobs: int) -> None:
+    Without `jobs`, there is a worker for each core, as far as the memory allows.
+    """
+
+    def __init__(self, home: Home, study: Study, jobs: int | None) -> None:
         super().__init__(home, study)
-        context = multiprocessing.get_context("spawn")
-        theirs, self._lifeline = context.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(min(jobs, cpu_count()), context, _end_with, (theirs,))
+        self._jobs, self._cleanup = jobs, ExitStack()
         self._futures: dict[Key, Future[Task | InputError]] = {}
 
     def __exit__(self, *_: object) -> None:
-        self._lifeline.close()  # a fold can take hours, and one that is cut off publishes nothing
-        self._pool.shutdown()
+        self._cleanup.close()
+
+    @cached_property
+    def _pool(self) -> ProcessPoolExecutor:
+        """Return the workers. They start with the first fold, when the cohort's size is known."""
+        genes = Plan(self.home, self.study).task("cohort").artifact(COHORT).rows
+        jobs = self._jobs or affordable_workers(WORKER_BYTES + genes * WORKER_BYTES_PER_GENE)
+        # Unlike Python's own "spawn", this does not run the user's script again in each worker.
+        context = get_context("loky")
+        theirs, lifeline = context.Pipe(duplex=False)
+        pool = ProcessPoolExecutor(min(jobs, cpu_count()), context, _begin_work, (theirs,))
+        self._cleanup.callback(pool.shutdown)
+        # This comes first, since a fold can take hours. One that is cut off publishes nothing.
+        self._cleanup.callback(lifeline.close)
+        return pool
 
     def start(self, step: Step, fold: Fold | None) -> None:
-        if step.uses_accelerator or self._needs_this_process(step):
+        is_started = (step.name, fold) in self._futures
+        if is_started or step.uses_accelerator or self._needs_this_process(step):
             return
+        pool = self._pool
         # A new worker inherits the mask. Else Ctrl-C during its imports would print a traceback.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            self._futures[step.name, fold] = self._pool.submit(self._errand(step, fold))
+            self._futures[step.name, fold] = pool.submit(self._worker_task(step, fold))
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
@@ -148,7 +171,7 @@ class SlurmExecutor(Executor):
             subprocess.run(["scancel", *(job.job_id for job in self._jobs.values())], check=False)
 
     def start(self, step: Step, fold: Fold | None) -> None:
-        if self._needs_this_process(step):
+        if self._stays_here(step):
             return
         wanted = self._settings
         try:
@@ -165,14 +188,14 @@ class SlurmExecutor(Executor):
                 stderr_to_stdout=True,
                 use_srun=False,
             )
-            self._jobs[step.name, fold] = executor.submit(self._errand(step, fold))
+            self._jobs[step.name, fold] = executor.submit(self._worker_task(step, fold))
         except RuntimeError as error:
             raise InputError(f"Slurm did not take {step.name}; check [slurm]. {error}") from error
 
     def result(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         if (step.name, fold) not in self._jobs:
-            stays = self._needs_this_process(step) or not (step.folds or step.uses_accelerator)
-            if stays or Plan(self.home, self.study).task(step.name, fold).status == "current":
+            task = Plan(self.home, self.study).task(step.name, fold)
+            if self._stays_here(step) or task.status == "current":
                 return super().result(step, fold, progress)
             self.start(step, fold)
         job = self._jobs[step.name, fold]
@@ -184,6 +207,10 @@ class SlurmExecutor(Executor):
         raise InputError(
             f"Slurm job {job.job_id}, {step.name}, failed. {job.paths.stdout} ends:\n{log}"
         )
+
+    def _stays_here(self, step: Step) -> bool:
+        """Return whether the step is no job for the cluster."""
+        return self._needs_this_process(step) or not (step.folds or step.uses_accelerator)
 
 
 def _wait_for(job: submitit.Job[Any], progress: Progress) -> None:
@@ -210,7 +237,7 @@ def _has_left_the_queue(job_id: str) -> bool:
     return queue.returncode == 0 and job_id not in queue.stdout.split()
 
 
-def executor_for(home: Home, study: Study, jobs: int = 1) -> Executor:
+def executor_for(home: Home, study: Study, jobs: int | None = None) -> Executor:
     if study.slurm:
         return SlurmExecutor(home, study, study.slurm)
-    return ProcessExecutor(home, study, jobs) if jobs > 1 else Executor(home, study)
+    return ProcessExecutor(home, study, jobs) if (jobs or cores()) > 1 else Executor(home, study)
