@@ -168,7 +168,7 @@ def _key_value_gradient(
 def _launch(
     kernel: triton.JITFunction, tiles: str, longest: int, dropout: float, *tensors: Tensor
 ) -> None:
-    """TrainingRun a kernel with one program per tile of tokens, head and window."""
+    """Run a kernel with one program per tile of tokens, head and window."""
     qkv, bounds = tensors[:2]
     total, _, heads, width = qkv.shape
     own, visit, warps, stages = TILES[tiles]
