@@ -13,12 +13,13 @@ from rapidfuzz.process import cdist
 from benchmarks.standin import SHARED, sequences
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Homology, Splits
-from cgassets.homology import aligners, edges
-from cgassets.homology.pair_cache import PairCache
+from cgassets.folds.drawing import draw_splits
 from cgassets.models.letters import RESIDUES
-from cgassets.splits import draw_splits
+from cgassets.relatives import graph
+from cgassets.relatives.search import ALIGNERS
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests.homology.rnas import close_pairs, read_nrc, shuffled
+from cgassets_tests.relatives.proteins import align_all, search
+from cgassets_tests.relatives.rnas import close_pairs, read_nrc, shuffled
 
 
 def cpu_timed(function):
@@ -35,7 +36,7 @@ def cpu_timed(function):
 
 def grouped_edges(alignments, proteins, rule, alphabet="protein"):
     identified = proteins.assign(sha256=proteins["sequence"])
-    return edges.edges_from_alignments(
+    return graph.edges_from_alignments(
         alignments, identified, rule.min_identity, rule.min_coverage, alphabet
     )
 
@@ -47,12 +48,12 @@ def pairs(table):
 def report_proteins(rule):
     proteins = sequences("real/proteins809.fasta")
     published = pairs(pd.read_csv(SHARED / "paper/homology_edges.tsv", sep="\t"))
-    seconds, alignments = cpu_timed(partial(aligners.align_all, proteins, rule))
+    seconds, alignments = cpu_timed(partial(align_all, proteins, rule))
     significant = pairs(alignments[alignments["evalue"] <= rule.max_evalue])
     grouped = grouped_edges(alignments, proteins, rule)
-    domain = edges.components_of(proteins["gene_id"], edges.every_alignment(alignments, grouped))
+    domain = graph.components_of(proteins["gene_id"], graph.every_alignment(alignments, grouped))
     queries, backwards = proteins[::4], proteins.assign(sequence=proteins["sequence"].str[::-1])
-    false_hits = aligners.search(queries, backwards, rule)
+    false_hits = search(queries, backwards, rule)
     print(
         f"  {len(proteins)} proteins: {seconds:.0f} CPU s\n"
         f"    hits of {len(queries)} queries to reversed proteins: {len(false_hits)}\n"
@@ -68,8 +69,8 @@ def report_peptides(rule):
     peptides = peptides.assign(
         gene_id=peptides.index.map("p{:04}".format), label=peptides["label"].astype(str)
     )
-    seconds, alignments = cpu_timed(partial(aligners.align_all, peptides, rule))
-    members = edges.components_of(peptides["gene_id"], grouped_edges(alignments, peptides, rule))
+    seconds, alignments = cpu_timed(partial(align_all, peptides, rule))
+    members = graph.components_of(peptides["gene_id"], grouped_edges(alignments, peptides, rule))
     splits = draw_splits(peptides.merge(members), Arm("grouped"), Splits(), TwoClasses())
     long = peptides[peptides["sequence"].str.len() >= 8]
     fold = long["gene_id"].map(splits.query("role == 'test'").set_index("gene_id")["fold"]).values
@@ -87,13 +88,13 @@ def report_peptides(rule):
         "shuffled": lambda peptide: generator.permutation(list(peptide)),
     }.items():
         decoys = peptides.assign(sequence=["".join(draw(p)) for p in peptides["sequence"]])
-        linked = aligners.search(decoys, peptides, rule)["query"].nunique()
+        linked = search(decoys, peptides, rule)["query"].nunique()
         print(f"    {name} peptides linked to any: {linked / len(decoys):.2%}")
 
 
 def report_rnas(rule, rnas, close):
-    seconds, alignments = cpu_timed(partial(aligners.align_all, rnas, rule, alphabet="dna"))
-    members = edges.components_of(rnas["gene_id"], grouped_edges(alignments, rnas, rule, "dna"))
+    seconds, alignments = cpu_timed(partial(align_all, rnas, rule, alphabet="dna"))
+    members = graph.components_of(rnas["gene_id"], grouped_edges(alignments, rnas, rule, "dna"))
     component = members.set_index("gene_id")["component"]
     apart = close["query"].map(component) != close["target"].map(component)
     print(
@@ -106,7 +107,7 @@ def report_rnas(rule, rnas, close):
             f"    of {covered.sum()} sampled pairs with 80% identity over {coverage:.0%} of both, "
             f"in different components: {apart[covered].sum()}"
         )
-    linked = aligners.search(shuffled(rnas), rnas, rule, alphabet="dna")["query"].nunique()
+    linked = search(shuffled(rnas), rnas, rule, alphabet="dna")["query"].nunique()
     print(f"    shuffled RNAs linked to any: {linked}")
 
 
@@ -114,8 +115,8 @@ def report_variants(rule):
     variants = pd.read_csv(SHARED / "published/gb1/three_vs_rest.csv.gz")
     variants["gene_id"] = variants.index.map("v{:04}".format)
     train = variants.loc[variants["set"] == "train", "gene_id"]
-    seconds, alignments = cpu_timed(partial(aligners.align_all, variants, rule, train=train))
-    members = edges.components_of(variants["gene_id"], grouped_edges(alignments, variants, rule))
+    seconds, alignments = cpu_timed(partial(align_all, variants, rule, train=train))
+    members = graph.components_of(variants["gene_id"], grouped_edges(alignments, variants, rule))
     print(
         f"  {len(variants)} variants of GB1: {seconds:.0f} CPU s, {len(alignments)} hits, "
         f"{members['component'].nunique()} components"
@@ -136,7 +137,7 @@ def family(size, length, changed, indels=0):
 def report_families(rule):
     for changed, indels in ((0.01, 0), (0.03, 2), (0.1, 0), (0.1, 2)):
         members = family(1000, 400, changed, indels)
-        seconds, alignments = cpu_timed(partial(aligners.align_all, members, rule))
+        seconds, alignments = cpu_timed(partial(align_all, members, rule))
         print(
             f"  1,000 copies of 400 residues, {changed:.0%} drawn anew and {indels} deleted: "
             f"{seconds:.0f} CPU s, {len(alignments)} hits"
@@ -146,19 +147,19 @@ def report_families(rule):
 def report_added_genes(rule):
     proteins = sequences("real/proteins809.fasta")
     with tempfile.TemporaryDirectory() as folder:
-        align = partial(aligners.align_all, rule=rule, cache=PairCache(Path(folder), ""))
+        align = partial(align_all, rule=rule, cache=Path(folder))
         align(proteins.drop(proteins.index[::81]))
         seconds, alignments = cpu_timed(partial(align, proteins))
-    same = alignments.equals(aligners.align_all(proteins, rule))
+    same = alignments.equals(align_all(proteins, rule))
     print(f"  10 proteins added to 799: {seconds:.1f} CPU s; equal to all at once: {same}")
 
 
 def report_recall():
     """Print how many of the exhaustive searches' pairs DIAMOND finds."""
     proteins, found = sequences("real/proteins809.fasta"), {}
-    for name in aligners.ALIGNERS:
+    for name in ALIGNERS:
         rule = Homology(aligner=name)
-        hits = aligners.align_all(proteins, rule).query("query != target")
+        hits = align_all(proteins, rule).query("query != target")
         found[name] = {
             "hits": pairs(hits),
             "hits at E <= 1e-10": pairs(hits[hits["evalue"] <= 1e-10]),
@@ -176,15 +177,15 @@ def report_recall():
 def main():
     rnas = read_nrc(SHARED)
     close = close_pairs(rnas[::13], rnas)
-    for name, aligner in aligners.ALIGNERS.items():
+    for name, aligner in ALIGNERS.items():
         print(aligner.title, aligner.software())
         rule = Homology(aligner=name)
         report_proteins(rule)
         report_peptides(rule)
-        if "dna" in aligner.search:
+        if "dna" in aligner.finders:
             report_rnas(rule, rnas, close)
         report_variants(rule)
-        if "protein" in aligner.new_pairs:
+        if "protein" in aligner.pairwise:
             report_added_genes(rule)
     print("The default aligner on made-up families")
     report_families(Homology())

@@ -17,10 +17,10 @@ from benchmarks.error_rates import FAMILY_SIZES, Unstable, draw_features
 from cgassets.config.folds import Arm
 from cgassets.config.inference import Verdicts
 from cgassets.config.protocol import Bootstrap, Logistic, Splits
+from cgassets.folds.drawing import draw_splits
 from cgassets.models.features import Features
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.splits import draw_splits
 from cgassets.statistics.bootstrap import summarize
 from cgassets.statistics.permutation import TIE, null_scores
 from cgassets.statistics.units import with_units

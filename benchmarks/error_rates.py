@@ -19,9 +19,9 @@ from scipy.special import ndtri
 from cgassets.config.folds import Arm
 from cgassets.config.inference import Verdicts
 from cgassets.config.protocol import Splits
+from cgassets.folds.drawing import draw_splits
 from cgassets.models.learner import Fit, Learner, PriorLearner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.splits import draw_splits
 from cgassets.statistics.answers import answer_models
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number

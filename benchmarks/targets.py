@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.standin import SHARED, folds, sequences
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap, Logistic, Splits
+from cgassets.folds.drawing import draw_splits
 from cgassets.models.features import kmer_features, length_features
 from cgassets.models.letters import RESIDUES
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.splits import draw_splits
 from cgassets.statistics.bootstrap import summarize
 from cgassets.study.study import RIDGE_C
 from cgassets.targets.base import Predictions

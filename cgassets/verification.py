@@ -12,16 +12,16 @@ import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.config.folds import Fold
-from cgassets.config.splitting import splitting_of
-from cgassets.dropping import describe_drops
 from cgassets.files import json_sha256, text_sha256
-from cgassets.homology.cutting import cut_edges
-from cgassets.homology.edges import components_of
-from cgassets.homology.overlaps import overlapping_genes
+from cgassets.folds import checks
+from cgassets.folds.drawing import TEST
+from cgassets.folds.dropping import describe_drops
+from cgassets.folds.settings import setting_named
 from cgassets.models.feature_leaks import leaks_by_model
 from cgassets.models.learner import candidate_name
 from cgassets.models.nested import Training
-from cgassets.splits import TEST
+from cgassets.relatives.graph import graphs_by_setting
+from cgassets.relatives.overlaps import overlapping_genes
 from cgassets.statistics.answers import answer_models
 from cgassets.statistics.bootstrap import summarize
 from cgassets.statistics.leakage import without_relatives
@@ -52,26 +52,17 @@ def _hashes(study: Study, stored: Evidence) -> Problems:
 
 
 def _disjointness(study: Study, stored: Evidence) -> Problems:
-    genes, edges = stored[study.retained_table]["gene_id"], stored[tables.HOMOLOGY_EDGES]
+    graphs = graphs_by_setting(stored[tables.HOMOLOGY_EDGES])
     for table in stored.keys() & {tables.SPLITS, tables.REGION_SPLITS}:
         splits = stored[table]
-        yield invariants.genes_disjoint(splits)
-        for setting, rows in splits.groupby("setting"):
-            graph = edges[edges["setting"] == splitting_of(str(setting)).grouping]
-            if splitting_of(str(setting)).cuts:
-                yield invariants.components_disjoint(rows)
-                for _, own in rows.groupby("subset"):  # some subsets join pieces
-                    yield invariants.relatives_dropped(
-                        invariants.fits_of(own), cut_edges(own, graph)
-                    )
-                graph = edges[edges["setting"] == "grouped"]  # which no cut may part
-            if table is tables.REGION_SPLITS:
-                graph = pd.concat([graph, overlapping_genes(stored[tables.REGIONS])])
-            component = components_of(genes, graph).set_index("gene_id")["component"]
-            if not splitting_of(str(setting)).is_published:  # that one may part relatives
-                rows = rows.assign(component=rows["gene_id"].map(component))
-            yield invariants.components_disjoint(rows)
-        yield invariants.both_classes(
+        yield checks.genes_disjoint(splits)
+        yield checks.components_disjoint(splits)
+        for name, rows in splits.groupby("setting"):
+            setting = setting_named(str(name))
+            yield from (problem for _, problem in setting.checks(rows, graphs))
+            if table is tables.REGION_SPLITS and setting.tests_every_gene:
+                yield checks.graph_respected(rows, overlapping_genes(stored[tables.REGIONS]))
+        yield checks.both_classes(
             splits,
             _drawn(study.folds, stored),
             range(TEST, study.splits.inner_folds),
@@ -107,7 +98,7 @@ def _model_folds(
             else stored[table][stored[table]["model"] == model]
             for table in wanted
         }
-        places = {table: rows.groupby(invariants.FOLD).indices for table, rows in own.items()}
+        places = {table: rows.groupby(checks.FOLD).indices for table, rows in own.items()}
         for fold in _drawn(study.folds_of(str(model)), stored):
             place = (*fold.arm, fold.number)
             yield str(model), fold, {t: own[t].iloc[places[t].get(place, [])] for t in wanted}
@@ -185,7 +176,7 @@ def _thresholds(study: Study, stored: Evidence) -> Problems:
 
 def _metrics(study: Study, stored: Evidence) -> Problems:
     target = _target(study, stored)
-    key = ["model", *invariants.ARM]
+    key = ["model", *checks.ARM]
     estimates = stored[tables.SUMMARY].set_index([*key, "metric"])["estimate"].to_dict()
     for (model, *arm), rows in stored[tables.FOLD_PREDICTIONS].groupby(key):
         for metric, value in target.reference_metrics(target.predictions(rows)).items():

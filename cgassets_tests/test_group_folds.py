@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedGroupKFold
 
-from cgassets.group_folds import QuickStratifiedGroupKFold
+from cgassets.folds.dealing import QuickStratifiedGroupKFold
 
 
 @pytest.mark.parametrize("seed", range(12))

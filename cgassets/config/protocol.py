@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from cgassets.config.fields import Candidates, Distinct, Fraction, Location, Section, Seed, Setting
-from cgassets.config.splitting import splitting_of
 
 
 class Windows(Section):
@@ -58,10 +57,6 @@ class Splits(Section):
     """Folds of each outer training set, for selection and the threshold."""
     path: Location | None = None
     """Instead of drawing folds: a table of them, cut to the retained genes and then checked."""
-
-    def folds_in(self, setting: str) -> range:
-        """Return the numbers of a setting's outer folds."""
-        return range(1 if splitting_of(setting).is_published else self.outer_folds)
 
 
 class Baselines(Section):

@@ -16,11 +16,11 @@ from cgassets.downloads import local_path
 from cgassets.engine.planner import Plan, Task, is_intact
 from cgassets.errors import CheckFailed
 from cgassets.files import replacing, stamp
+from cgassets.folds.drawing import by_arm
 from cgassets.kinds.base import ModelKind
 from cgassets.models.fitted import Linear
 from cgassets.progress import Progress
 from cgassets.sequences.windows import regions_of
-from cgassets.splits import by_arm
 from cgassets.step import Config, sequence_table
 from cgassets.store import parquet
 from cgassets.store.home import Home

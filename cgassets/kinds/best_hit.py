@@ -24,9 +24,9 @@ class BestHit(ModelKind):
         return main_tables(tables.ALIGNMENTS)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:
-        from cgassets.homology.hits import Hits
+        from cgassets.folds.drawing import resampling_groups
         from cgassets.models.best_hit import BestHitLearner
-        from cgassets.splits import resampling_groups
+        from cgassets.relatives.closest import Hits
 
         hits = Hits(context.read(tables.ALIGNMENTS), resampling_groups(rows))
         return Prepared(BestHitLearner(hits), rows["gene_id"])

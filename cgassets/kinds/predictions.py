@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cgassets import tables
 from cgassets.config.fields import Location, Setting
-from cgassets.config.splitting import PUBLISHED, splitting_of
 from cgassets.errors import InputError
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
 from cgassets.step import Config, Reads, main_tables, sequence_table
 
@@ -39,7 +39,7 @@ class GivenPredictions(ModelKind):
         return self.setting or (PUBLISHED if PUBLISHED in study.settings else study.main_setting)
 
     def serves(self, arm: Arm, study: Study) -> bool:
-        same_test_sets = arm.repeat == 0 or splitting_of(arm.setting).is_published
+        same_test_sets = arm.repeat == 0 or not setting_named(arm.setting).tests_every_gene
         return (arm.setting, arm.subset) == (self.setting_in(study), "all") and same_test_sets
 
     def faults(self, name: str, study: Study) -> Iterator[str]:
@@ -67,7 +67,7 @@ def judge_as_given(context: StepContext) -> Outputs:
     import pandas as pd
 
     from cgassets import given_predictions, invariants
-    from cgassets.pinned_folds import outer_heading
+    from cgassets.folds.pinned import outer_heading
 
     model, input, fold = context.config.model, context.config.input, context.task.fold
     assert fold is not None
@@ -83,7 +83,7 @@ def judge_as_given(context: StepContext) -> Outputs:
             f"{path}: {len(lacking):,} of {len(tested):,} test genes have no prediction, such as "
             f"{lacking[0]}. A row needs the gene's id, or its sequence."
         )
-    if not splitting_of(fold.arm.setting).is_published:
+    if setting_named(fold.arm.setting).tests_every_gene:
         given_predictions.require_same_folds(path, rows, heading, tested["fold"])
 
     test = tested[tested["fold"] == fold.number].reset_index()

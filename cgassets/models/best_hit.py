@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cgassets.homology.hits import NO_HIT, Hits
 from cgassets.models.decision import BEST_HIT_RULES
 from cgassets.models.fitted import Linear
 from cgassets.models.learner import Fit, Learner, Request
+from cgassets.relatives.closest import NO_HIT, Hits
 from cgassets.targets.base import Floats
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 from cgassets import tables
 from cgassets.config.fields import REGION_INPUTS
 from cgassets.engine.context import StepContext
-from cgassets.homology import aligners
-from cgassets.homology.hits import best_first
 from cgassets.labels.names import GeneIndex
 from cgassets.pipeline.bodies.sequences import find_regions, find_transcripts
+from cgassets.relatives.closest import best_first
+from cgassets.relatives.search import find_relatives
 from cgassets.sequences import quality
 from cgassets.sequences.attrition import Kept
 from cgassets.sequences.genetic_codes import usual_code, with_genetic_codes
@@ -118,7 +118,7 @@ def with_closest(
     """Return `genes` with their `sequences`, and each one's closest gene in `training`."""
     hits = pd.DataFrame(columns=["query", "target", "bits", "evalue"])
     if len(asked := sequences[sequences["input"] == context.alphabet]):
-        hits = aligners.search(asked, training, context.config.homology, alphabet=context.alphabet)
+        hits = find_relatives(asked, training, context.config.homology, context.alphabet)
         genes = with_copies(genes, asked, training)
     best = best_first(hits).drop_duplicates("query").set_index("query")
     best["hit_gene_id"] = best["target"]

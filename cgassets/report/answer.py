@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cgassets.config.splitting import PUBLISHED, splitting_of
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report import overview
 from cgassets.report.caveats import caveats
 from cgassets.report.evidence import Evidence, listed
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 def answer(evidence: Evidence) -> Answer:
     """Return the main setting's answer, with what a reader must know beside it."""
     study, main = evidence.study, evidence.main_setting
-    strict = [s for s in evidence.settings if splitting_of(s).keeps_components]
+    strict = [s for s in evidence.settings if setting_named(s).keeps_components]
     others = [s for s in strict if s not in (main, PUBLISHED) and len(evidence.answers_in(s))]
     context = [
         *(_published(evidence) if PUBLISHED in evidence.settings else ()),
@@ -78,8 +78,8 @@ def _published(evidence: Evidence) -> Iterator[str]:
 
 def headline(evidence: Evidence, setting: str) -> str:
     """Return one sentence on the models of `[verdicts] models` in this setting."""
-    study, rows, when = evidence.study, evidence.answers_in(setting), splitting_of(setting).clause
-    if splitting_of(setting).is_published and leaks(evidence):
+    study, rows, when = evidence.study, evidence.answers_in(setting), setting_named(setting).clause
+    if setting == PUBLISHED and leaks(evidence):
         when += ", where test genes have relatives in training"
     if not study.baseline_choice.strong:
         when += " (the strong baselines were left out)"

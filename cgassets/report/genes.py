@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from cgassets.config.splitting import splitting_of
+from cgassets.folds.settings import setting_named
 from cgassets.report.evidence import Evidence, percent
 
 NAMES = """
@@ -102,7 +102,11 @@ def page_data(evidence: Evidence, tested: pd.DataFrame, ranked: pd.DataFrame) ->
         absent[row.gene_id] = f"{row.gene_id} is a training gene of the published split."
     has_classes, baselines = bool(evidence.target.classes), evidence.study.baselines
     models = sorted(evidence.main_models, key=baselines.__contains__)
-    apart = "in its fold, or dropped" if splitting_of(evidence.main_setting).cuts else "in its fold"
+    apart = (
+        "in its fold, or dropped"
+        if setting_named(evidence.main_setting).drops_relatives
+        else "in its fold"
+    )
     positive = evidence.study.positive if len(evidence.target.classes) == 2 else "that class"
     return {
         "tested": {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cgassets.config.splitting import PUBLISHED, splitting_of
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report.evidence import Evidence
 from cgassets.report.published import describe_leak, leaks
 
@@ -43,8 +43,8 @@ def _falls(evidence: Evidence) -> Iterator[str]:
     if (model := evidence.leader) in falls:
         change = wording.with_unit(wording.show(abs(falls[model])))
         yield (
-            f"{model} scores {wording.say(before[model])} {splitting_of(loose).clause}, and "
-            f"{wording.say(after[model])} {splitting_of(main).clause}: "
+            f"{model} scores {wording.say(before[model])} {setting_named(loose).clause}, and "
+            f"{wording.say(after[model])} {setting_named(main).clause}: "
             + (f"a fall of {change}." if falls[model] > 0 else "it owes nothing to relatives.")
         )
     own = falls[falls.index.isin(list(evidence.study.own_models)) & (falls > WORTH_MENTIONING)]
@@ -59,7 +59,7 @@ def _relatives_left(evidence: Evidence) -> Iterator[str]:
     if evidence.by_hit.empty:
         yield "Homologs were given, not aligned, so other relatives across folds were not sought."
         return
-    parts, where = _leader_by_hit(evidence), splitting_of(evidence.main_setting).clause
+    parts, where = _leader_by_hit(evidence), setting_named(evidence.main_setting).clause
     if True not in parts.index:
         yield f"No test gene aligns with a training gene {where}."
         return

@@ -11,9 +11,9 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from cgassets.config.splitting import splitting_of
 from cgassets.exports import write_csv
-from cgassets.homology.aligners import ALIGNERS
+from cgassets.folds.settings import setting_named
+from cgassets.relatives.search import ALIGNERS
 from cgassets.report import genes, tabulate
 from cgassets.report.answer import Answer, answer
 from cgassets.report.evidence import Evidence, listed
@@ -57,7 +57,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
         wording=study.wording,
         answer=words,
         limits=limits,
-        splitting_of=splitting_of,
+        setting_named=setting_named,
         plates=drawn,
         files={
             name: base64.b64encode(text.encode()).decode() for name, text in attachments.items()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from cgassets.config.splitting import PUBLISHED, splitting_of
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report import diagrams, figures, outcomes
 from cgassets.report.evidence import Evidence
 
@@ -26,7 +26,7 @@ def plates(evidence: Evidence) -> dict[str, list[Panel]]:
 
 def _where(setting: object) -> str:
     """Return a setting's name as a title has it."""
-    return "the published split" if splitting_of(str(setting)).is_published else f"{setting} folds"
+    return setting_named(str(setting)).title
 
 
 def cohort(evidence: Evidence) -> Iterator[Panel]:

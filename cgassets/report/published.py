@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cgassets.config.splitting import PUBLISHED
+from cgassets.folds.settings import PUBLISHED
 from cgassets.report.evidence import Evidence, percent
 
 

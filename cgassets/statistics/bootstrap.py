@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cgassets.config.protocol import Bootstrap
-from cgassets.splits import by_arm
+from cgassets.folds.drawing import by_arm
 from cgassets.statistics.units import has_enough_genes, supports_interval
 from cgassets.targets.base import Codes, Floats, Metrics, Predictions, Target
 

@@ -5,12 +5,12 @@ import pandas as pd
 
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap
-from cgassets.config.splitting import PUBLISHED
-from cgassets.homology.edges import components_of, identical_pairs, undirected
-from cgassets.homology.hits import NO_HIT, Hits
-from cgassets.homology.identities import identities
-from cgassets.homology.scoring import Alphabet
-from cgassets.splits import by_arm
+from cgassets.folds.drawing import by_arm
+from cgassets.folds.settings import PUBLISHED
+from cgassets.relatives.closest import NO_HIT, Hits
+from cgassets.relatives.graph import components_of, identical_pairs, undirected
+from cgassets.relatives.links import Alphabet, links
+from cgassets.relatives.tracing import traces_of
 from cgassets.statistics.bootstrap import pooled_scores
 from cgassets.targets.base import Target
 
@@ -42,16 +42,12 @@ def closest_training_hits(
             )
         )
     table = pd.concat(found, ignore_index=True)
-    # An aligner traces only the pairs that could be edges.
-    pair = {"gene_id": "query", "hit_gene_id": "target"}
-    untraced = table.loc[table["hit_gene_id"].notna() & table["identity"].isna(), list(pair)]
-    distinct = untraced.drop_duplicates()
-    traced = distinct.assign(
-        identity=identities(distinct.rename(columns=pair), sequences, alphabet)
-    )
-    table.loc[untraced.index, "identity"] = untraced.merge(traced, how="left")[
-        "identity"
-    ].to_numpy()
+    # An aligner of proteins traces only the pairs that could be edges.
+    untraced = table.loc[table["hit_gene_id"].notna() & table["identity"].isna()]
+    place = pd.Index(sequences["gene_id"]).get_indexer
+    pairs = links(place(pd.Index(untraced["gene_id"])), place(pd.Index(untraced["hit_gene_id"])))
+    proteins = sequences["sequence"].to_numpy(object)
+    table.loc[untraced.index, "identity"] = traces_of(pairs, proteins, proteins)[:, 0]
     return table
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from cgassets.config.folds import Arm
 from cgassets.errors import InputError
+from cgassets.folds.drawing import DROPPED, TEST, by_arm, places_by_fold, resampling_groups
 from cgassets.models.learner import Learner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.splits import DROPPED, TEST, by_arm, places_by_fold, resampling_groups
 from cgassets.targets.base import Labels, Target
 
 MOST_TRIES = 1000

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from cgassets.splits import by_arm, resampling_groups
+from cgassets.folds.drawing import by_arm, resampling_groups
 from cgassets.statistics.limits import FEWEST_GENES, FEWEST_UNITS
 from cgassets.tables import FOLD_PREDICTIONS, REGION_SPLITS, SPLITS, Table
 from cgassets.targets.base import Codes, Target

@@ -66,9 +66,9 @@ class Home:
         """Return the folder with copies of the user's files that a model needs to predict."""
         return self.root / "models" / study / f"{model}.copy"
 
-    def alignment_cache(self, study: str) -> Path:
-        """Return the folder that keeps the pairs which a study has aligned."""
-        return self.root / "alignment_cache" / study
+    def alignment_cache(self, identity: str) -> Path:
+        """Return the folder that keeps the pairs which any study has aligned in this way."""
+        return self.root / "alignment_cache" / identity[:20]
 
     def embedding_cache(self, identity: str) -> Path:
         return self.root / "embedding_cache" / identity[:20]

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cgassets.config.folds import Arm
-from cgassets.config.splitting import splitting_of
 from cgassets.errors import CheckFailed
 from cgassets.files import file_sha256, replacing
+from cgassets.folds.settings import setting_named
 from cgassets.store.home import Home
 from cgassets.store.receipts import FORMAT_VERSION, Artifact
 from cgassets.tables import COMPONENT, REGION_SPLITS, SPLITS, Table
@@ -120,7 +120,7 @@ def _content_by_arm(table: Table, data: pa.Table) -> dict[str, str]:
     )
     return {
         Arm(*arm).key: content_sha256(
-            table if splitting_of(arm[0]).keeps_components else ungrouped, data.take(rows)
+            table if setting_named(arm[0]).keeps_components else ungrouped, data.take(rows)
         )
         for arm, rows in arms.items()
     }

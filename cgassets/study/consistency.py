@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cgassets.config.fields import REGION_INPUTS, identifier
-from cgassets.config.splitting import BUILT_IN_SETTINGS, PUBLISHED
+from cgassets.folds.settings import BUILT_IN_SETTINGS, PUBLISHED
 
 if TYPE_CHECKING:
     from cgassets.study.study import Study

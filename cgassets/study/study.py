@@ -32,8 +32,8 @@ from cgassets.config.references import (
     Quality,
     Regions,
 )
-from cgassets.config.splitting import PUBLISHED, splitting_of
 from cgassets.errors import InputError
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.kinds import model_from
 from cgassets.kinds.base import ModelKind
 from cgassets.kinds.baselines import baselines
@@ -264,7 +264,7 @@ class Study(Section):
     @property
     def main_setting(self) -> str:
         """Return the setting that the report leads with, and by which final models are selected."""
-        return min(self.settings, key=lambda setting: splitting_of(setting).rank)
+        return min(self.settings, key=lambda setting: setting_named(setting).rank)
 
     @property
     def subsets(self) -> list[str]:
@@ -277,7 +277,11 @@ class Study(Section):
 
     @cached_property
     def folds(self) -> list[Fold]:
-        return [Fold(arm, n) for arm in self.arms for n in self.splits.folds_in(arm.setting)]
+        return [
+            Fold(arm, n)
+            for arm in self.arms
+            for n in setting_named(arm.setting).outer_folds(self.splits)
+        ]
 
     @property
     def final_fold(self) -> Fold:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from cgassets import tables
 from cgassets.built_in import find_study
-from cgassets.dropping import is_cut
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
 from cgassets.errors import InputError
 from cgassets.exports import write_csv
 from cgassets.files import replacing
-from cgassets.pinned_folds import wide_folds
+from cgassets.folds.dropping import is_cut
+from cgassets.folds.pinned import wide_folds
 from cgassets.progress import silent
 from cgassets.step import sequence_table
 from cgassets.store import parquet

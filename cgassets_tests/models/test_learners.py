@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from cgassets.config.protocol import Logistic
-from cgassets.homology.hits import Hits
 from cgassets.models.best_hit import BestHitLearner
 from cgassets.models.estimator import EstimatorLearner
 from cgassets.models.features import Features
@@ -18,6 +17,7 @@ from cgassets.models.fitted import Linear
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
+from cgassets.relatives.closest import Hits
 from cgassets.targets.calibration import calibrate
 from cgassets.targets.categorical import auroc
 from cgassets.targets.two_classes import TwoClasses

@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from cgassets import api, tables
-from cgassets.config.folds import Arm, Fold
+from cgassets.config.folds import Arm
 from cgassets.engine.context import StepContext
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
@@ -58,7 +58,7 @@ def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(
     forest = ExtraTreesRegressor if target == "number" else ExtraTreesClassifier
     trees = api.Estimator(forest(3), on="frozen", grid={"max_depth": [1, 3]})
     study = project.home.register(project.path, {"trees": api.describe("trees", trees)})
-    folds, compared = [Fold(arm, study.splits.folds_in(arm.setting)[-1]) for arm in ARMS], set()
+    folds, compared = [max(fold for fold in study.folds if fold.arm == arm) for arm in ARMS], set()
     for name, step in Plan(project.home, study).steps.items():
         if step.writes[0].name in ("checkpoints", "tokens", "embeddings", "features"):
             run_task(project.home, study, name, None, silent)

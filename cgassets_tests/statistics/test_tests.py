@@ -11,7 +11,7 @@ from scipy import stats
 from cgassets.config.folds import Arm
 from cgassets.config.inference import Verdicts
 from cgassets.errors import InputError
-from cgassets.splits import TEST
+from cgassets.folds.drawing import TEST
 from cgassets.statistics.permutation import judge_chance, shuffles
 from cgassets.statistics.verdicts import judge_pairs
 from cgassets.targets.two_classes import TwoClasses

@@ -6,14 +6,14 @@ import pandas as pd
 
 from cgassets import invariants, tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.config.splitting import PUBLISHED
-from cgassets.dropping import recorded_cuts
 from cgassets.engine.context import Outputs, StepContext
-from cgassets.invariants import FitGenes
+from cgassets.folds.checks import FitGenes, relatives_dropped
+from cgassets.folds.drawing import TEST, draw_final_folds
+from cgassets.folds.dropping import recorded_cuts
+from cgassets.folds.settings import PUBLISHED
 from cgassets.models.learner import Learner
 from cgassets.models.nested import Attempt, Training, evaluate_fold
-from cgassets.pipeline.bodies.splits import check_drops, check_splits
-from cgassets.splits import TEST, draw_final_folds
+from cgassets.pipeline.bodies.splits import check_splits
 from cgassets.statistics.permutation import null_scores
 
 OMITTED = "This setting has no folds; omitted_settings says why."
@@ -107,7 +107,8 @@ def _check_fits(
     """Check what the learner was really asked against the cuts in these `rows` of `splits`."""
     requests = (attempt.request for attempt in attempts)
     fits = (FitGenes(fold, one.inner_fold, one.train, one.score) for one in requests)
-    check_drops(context, fits, recorded_cuts(rows))
+    cut = recorded_cuts(rows)
+    context.check("relatives_dropped", relatives_dropped(fits, cut), **{"cut edges": len(cut)})
 
 
 def _learner_and_rows(

@@ -6,57 +6,58 @@ from functools import partial
 import pandas as pd
 
 from cgassets import tables
-from cgassets.config.splitting import splitting_of
+from cgassets.config.protocol import Homology
 from cgassets.engine.context import Outputs, StepContext
 from cgassets.files import json_sha256
-from cgassets.homology import aligners, edges
-from cgassets.homology.groups import read_groups
-from cgassets.homology.near_identical import near_identical_pairs
-from cgassets.homology.pair_cache import PairCache
+from cgassets.folds.settings import setting_named
+from cgassets.folds.settings.base import Relations
+from cgassets.relatives import graph, search
+from cgassets.relatives.finders.edits import Edits
+from cgassets.relatives.given.edges import read_edges
+from cgassets.relatives.given.groups import read_groups
+from cgassets.relatives.links import Alphabet
 
 
 def alignments(context: StepContext) -> Outputs:
-    """One row per ordered pair of sequences that align significantly or are near copies."""
+    """One row per ordered pair of relatives, with the rule that linked them."""
     sequences, rule, train = context.read_retained(), context.config.homology, []
     if context.reads(tables.COHORT):  # even in a huge family, keep each gene's closest in training
         train = context.read(tables.COHORT).query("split == 'train'")["gene_id"].to_list()
-    context.software.update(aligners.aligner_for(rule, context.alphabet).software())
-    step = context.task.step
-    search = json_sha256([step.version, step.hashed_config, context.software, context.alphabet])
-    table = aligners.align_all(
-        sequences,
-        rule,
-        context.progress,
-        alphabet=context.alphabet,
-        train=train,
-        cache=PairCache(context.home.alignment_cache(context.study_name), search),
-        announce=partial(print, file=sys.stderr, flush=True),
+    context.software.update(search.software(rule))
+    step, alphabet = context.task.step, context.alphabet
+    identity = json_sha256([step.version, step.hashed_config, context.software, alphabet])
+    announce = partial(print, file=sys.stderr, flush=True)
+    cache = context.home.alignment_cache(identity)
+    finders = search.finders_for(rule, alphabet, context.progress, cache, announce)
+    table = search.find_relatives(
+        sequences, sequences, rule, alphabet, finders=finders, train=train
     )
     return {
-        tables.ALIGNMENTS: table,
-        tables.FLAGS: edges.flag_partial_self_alignments(table, sequences),
+        tables.ALIGNMENTS: table.drop(columns="method"),
+        tables.FLAGS: graph.flag_partial_self_alignments(table, sequences),
     }
 
 
 def homology_components(context: StepContext) -> Outputs:
     """One row per gene and grouping: the component of related genes that a fold never divides."""
     sequences, cohort, config = context.read_retained(), context.read(tables.COHORT), context.config
-    genes, rule = sequences["gene_id"], config.homology
-    twins = edges.identical_pairs(sequences, context.alphabet)
-    if rule.edges:
-        given = edges.read_edges(context.file(rule.edges), cohort, set(genes))
-        copies = twins + near_identical_pairs(sequences, context.alphabet)
-        graphs = {"grouped": edges.connecting(given, copies, genes)}
+    genes, twins = sequences["gene_id"], graph.identical_pairs(sequences, context.alphabet)
+
+    def own_groups(name: str) -> pd.DataFrame:
+        given = read_groups(context.file(config.groups[name]), name, cohort, set(genes))
+        return graph.connecting(given, twins, genes)
+
+    if config.homology.edges:
+        given = read_edges(context.file(config.homology.edges), cohort, set(genes))
+        copies = _near_identical_pairs(sequences, context.alphabet)
+        homologs = graph.connecting(given, twins + copies, genes)
     else:
-        graphs = {"grouped": _edges_at(context, rule.min_identity)}
-    if config.domain:
-        graphs["domain"] = edges.every_alignment(context.read(tables.ALIGNMENTS), graphs["grouped"])
-    for name, path in config.groups.items():
-        given = read_groups(context.file(path), name, cohort, set(genes))
-        graphs[name] = edges.connecting(given, twins, genes)
-    members = {setting: edges.components_of(genes, graph) for setting, graph in graphs.items()}
-    for setting, graph in graphs.items():
-        context.notes[f"{setting} edges"] = len(graph)
+        homologs = _edges_at(context, config.homology.min_identity)
+    relations = Relations(homologs, partial(context.read, tables.ALIGNMENTS), own_groups)
+    graphs = {name: setting_named(name).graph(relations) for name in config.groupings}
+    members = {setting: graph.components_of(genes, edges) for setting, edges in graphs.items()}
+    for setting, edges in graphs.items():
+        context.notes[f"{setting} edges"] = len(edges)
         context.notes[f"{setting} components"] = members[setting]["component"].nunique()
     return {
         table: pd.concat([rows.assign(setting=setting) for setting, rows in parts.items()])
@@ -64,35 +65,39 @@ def homology_components(context: StepContext) -> Outputs:
     }
 
 
+def _near_identical_pairs(sequences: pd.DataFrame, alphabet: Alphabet) -> list[tuple[str, str]]:
+    """Return the pairs that are 90% identical from end to end, which given edges must not part."""
+    finders = [("edits", Edits(alphabet, near_identical=True))]
+    hits = search.find_relatives(sequences, sequences, Homology(), alphabet, finders=finders)
+    return list(zip(hits["query"], hits["target"], strict=True))
+
+
 def homology_diagnostics(context: StepContext) -> Outputs:
     """One row per identity threshold: the graph that it would give, as in the paper's Table S2."""
     genes, rule = labelled_genes(context, "grouped"), context.config.homology
     labels = dict(zip(genes["gene_id"], genes["label"], strict=True))
     if not context.reads(tables.ALIGNMENTS):
-        table = pd.DataFrame([edges.describe_graph(homolog_edges(context), labels)])
+        homologs = graph.graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))["grouped"]
+        table = pd.DataFrame([graph.describe_graph(homologs, labels)])
     else:
         thresholds = sorted({rule.min_identity, *rule.diagnostic_identities})
         rows = [
-            edges.describe_graph(_edges_at(context, identity), labels) for identity in thresholds
+            graph.describe_graph(_edges_at(context, identity), labels) for identity in thresholds
         ]
         table = pd.DataFrame(rows).assign(min_identity=thresholds)
     return {tables.HOMOLOGY_DIAGNOSTICS: table}
 
 
-def labelled_genes(context: StepContext, setting: str) -> pd.DataFrame:
-    """Return each retained gene's gene_id, label, split, and component in this setting."""
+def labelled_genes(context: StepContext, grouping: str) -> pd.DataFrame:
+    """Return each retained gene's gene_id, label, split, and component in this grouping."""
     cohort, members = context.read(tables.COHORT), context.read(tables.HOMOLOGY_COMPONENTS)
     labels = cohort.loc[cohort["status"] == "eligible", ["gene_id", "label", "split"]]
-    own = members[members["setting"] == splitting_of(setting).grouping]
+    own = members[members["setting"] == grouping]
     return own[["gene_id", "component"]].merge(labels, on="gene_id")
-
-
-def homolog_edges(context: StepContext) -> pd.DataFrame:
-    return context.read(tables.HOMOLOGY_EDGES).query("setting == 'grouped'")
 
 
 def _edges_at(context: StepContext, identity: float) -> pd.DataFrame:
     evidence = context.read(tables.ALIGNMENTS), context.read_retained()
-    return edges.edges_from_alignments(
+    return graph.edges_from_alignments(
         *evidence, identity, context.config.homology.min_coverage, context.alphabet
     )

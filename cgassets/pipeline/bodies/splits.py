@@ -1,43 +1,47 @@
 """From the components to the folds."""
 
-from collections.abc import Collection, Iterable
-from functools import cache, partial
+from collections.abc import Collection
+from functools import cache
 
 import pandas as pd
 
-from cgassets import invariants, tables
+from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.config.splitting import PUBLISHED, splitting_of
-from cgassets.dropping import CUT, describe_drops
 from cgassets.engine.context import Outputs, StepContext
-from cgassets.errors import InputError
-from cgassets.homology.cutting import cut_components, cut_edges, neighbours, within
-from cgassets.homology.edges import components_of
-from cgassets.homology.overlaps import overlapping_genes
-from cgassets.invariants import FitGenes
-from cgassets.pinned_folds import read_pieces, read_splits
-from cgassets.pipeline.bodies.homology import homolog_edges, labelled_genes
+from cgassets.folds import checks
+from cgassets.folds.cutting import cut_edges, neighbours
+from cgassets.folds.drawing import TEST, TooFewGenes, describe_arms
+from cgassets.folds.dropping import CUT, describe_drops
+from cgassets.folds.pinned import read_pieces, read_splits
+from cgassets.folds.settings import setting_named
+from cgassets.folds.settings.base import Setting
+from cgassets.pipeline.bodies.homology import labelled_genes
+from cgassets.relatives.graph import components_of, graphs_by_setting
+from cgassets.relatives.overlaps import overlapping_genes
 from cgassets.sequences.regions import paired_genes
-from cgassets.splits import TEST, describe_arms, draw_splits, published_split
 
 
 def splits(context: StepContext) -> Outputs:
     """One row per gene and outer fold, with its inner fold: the folds that the models share."""
-    settings, parts, omitted = context.config.splits.settings, [], []
+    settings = [setting_named(name) for name in context.config.splits.settings]
+    parts, failed = {}, {}
     for setting in settings:
         try:
             # These two subsets compare inputs on equal terms, so all their models get joined folds.
-            parts.append(_checked_folds(context, setting, joined_subsets=("paired", "budget")))
-        except InputError as error:
-            if PUBLISHED not in settings or setting == PUBLISHED or context.config.splits.path:
-                raise
-            omitted.append((setting, _why_no_folds(context, setting, error)))
-    table = _by_repeat(parts)
-    arms = describe_arms(table, homolog_edges(context))
+            parts[setting] = _folds(context, setting, joined_subsets=("paired", "budget"))
+        except TooFewGenes as error:
+            failed[setting] = error
+    # A study goes on without a setting only if more than random folds are left.
+    for setting, reason in failed.items():
+        if not setting.tests_every_gene or not any(other.keeps_components for other in parts):
+            raise reason
+    table = _checked(context, parts)
+    arms = describe_arms(table, graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))["grouped"])
     for arm in arms.query("subset == 'all' and repeat == 0").to_dict("records"):
         crossing = {f"edges crossing {arm['setting']} folds": arm["crossing_edges"]}
         context.notes |= crossing
         context.checks["components_disjoint"] |= crossing
+    omitted = [(one.name, _why_no_folds(context, one, error)) for one, error in failed.items()]
     return {
         tables.SPLITS: table,
         tables.SPLIT_DIAGNOSTICS: arms,
@@ -49,85 +53,83 @@ def splits(context: StepContext) -> Outputs:
 def region_splits(context: StepContext) -> Outputs:
     """The folds of models that read regions, in which genes that overlap stay together too."""
     config, omitted = context.config, set(context.read(tables.OMITTED_SETTINGS)["setting"])
-    settings = [setting for setting in config.splits.settings if setting not in omitted]
-    parts = [_checked_folds(context, setting, config.subsets) for setting in settings]
-    return {tables.REGION_SPLITS: _by_repeat(parts)}
+    settings = [setting_named(name) for name in config.splits.settings if name not in omitted]
+    parts = {setting: _folds(context, setting, config.subsets) for setting in settings}
+    return {tables.REGION_SPLITS: _checked(context, parts)}
 
 
-def _checked_folds(
-    context: StepContext, setting: str, joined_subsets: Collection[str]
-) -> pd.DataFrame:
-    """Return one setting's rows of `splits`. In `joined_subsets`, overlapping genes are joined."""
+def _folds(context: StepContext, setting: Setting, joined_subsets: Collection[str]) -> pd.DataFrame:
+    """Return one setting's rows of `splits`, or raise TooFewGenes if they cannot be drawn.
+
+    In `joined_subsets`, overlapping genes are joined.
+    """
     config, cohort, parts = context.config, context.read(tables.COHORT), []
     subsets = {subset: _genes_of(context, subset, cohort) for subset in config.subsets}
-    genes_in = cache(partial(_genes_to_split, context, setting))
-    draw = published_split if splitting_of(setting).is_published else draw_splits
+    genes_in = cache(lambda joined: _genes_to_split(context, setting, joined=joined))
 
     @cache
     def folds_of(arm: Arm, *, joined: bool) -> pd.DataFrame:
-        genes = genes_in(joined=joined)
+        genes = genes_in(joined)
         if config.splits.path:
             return read_splits(context.file(config.splits.path), genes, cohort, arm, config.splits)
-        return draw(genes, arm, config.splits, context.target)
+        return setting.split(genes, arm, config.splits, context.target)
 
     for repeat in range(config.splits.repeats):
         # A subset keeps its genes' folds, so that its results can be set beside the others.
         for subset, genes in subsets.items():
-            rows = folds_of(Arm(setting, repeat=repeat), joined=subset in joined_subsets)
+            rows = folds_of(Arm(setting.name, repeat=repeat), joined=subset in joined_subsets)
             parts.append(rows[rows["gene_id"].isin(genes)].assign(subset=subset))
     table = pd.concat(parts, ignore_index=True)
-    folds = [fold for fold in config.folds if fold.arm.setting == setting]
-    check_splits(context, table, folds, range(TEST, config.splits.inner_folds))
-    cuts = splitting_of(setting).cuts
-    cut = cut_edges(genes_in(joined=False), _edges_of(context, setting)) if cuts else pd.DataFrame()
-    check_drops(context, invariants.fits_of(table), cut)
+    if not config.splits.path:  # given folds are no attempt that may fail, and are only checked
+        drawn = [fold for fold in _folds_of(context, setting) if fold.arm.subset == "all"]
+        places = range(TEST, config.splits.inner_folds)
+        if problem := checks.both_classes(table, drawn, places, context.target):
+            raise TooFewGenes(problem)
     return table
 
 
-def _by_repeat(settings: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(settings).sort_values("repeat", kind="stable", ignore_index=True)
+def _folds_of(context: StepContext, setting: Setting) -> list[Fold]:
+    """Return the study's folds in this setting."""
+    return [fold for fold in context.config.folds if fold.arm.setting == setting.name]
 
 
-def _why_no_folds(context: StepContext, setting: str, error: InputError) -> str:
+def _checked(context: StepContext, parts: dict[Setting, pd.DataFrame]) -> pd.DataFrame:
+    """Return the settings' rows of `splits` as one table, once each has passed its checks."""
+    graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
+    places = range(TEST, context.config.splits.inner_folds)
+    for setting, rows in parts.items():
+        check_splits(context, rows, _folds_of(context, setting), places)
+        for name, problem in setting.checks(rows, graphs):
+            context.check(name, problem)
+        cut = cut_edges(rows, graphs[setting.grouping]) if setting.drops_relatives else ()
+        context.check("relatives_dropped", None, **{"cut edges": len(cut)})
+    return pd.concat(parts.values()).sort_values("repeat", kind="stable", ignore_index=True)
+
+
+def _why_no_folds(context: StepContext, setting: Setting, error: TooFewGenes) -> str:
     """Return why a setting's folds could not be drawn, as a clause."""
-    sizes = labelled_genes(context, setting)["component"].value_counts()
-    if splitting_of(setting).keeps_components and 2 * sizes.max() > sizes.sum():
+    sizes = labelled_genes(context, setting.grouping)["component"].value_counts()
+    if setting.keeps_components and 2 * sizes.max() > sizes.sum():
         return f"{sizes.max():,} of the {sizes.sum():,} genes are one family of relatives"
     return f"there are too few genes or components ({str(error).partition('. ')[0]})"
 
 
-def _genes_to_split(context: StepContext, setting: str, *, joined: bool) -> pd.DataFrame:
-    """Return `labelled_genes`, with the pieces and cut_relatives of a setting that cuts.
+def _genes_to_split(context: StepContext, setting: Setting, *, joined: bool) -> pd.DataFrame:
+    """Return `labelled_genes` with the components that stay whole, and any cut_relatives.
 
     If `joined`, overlapping regions connect genes too.
     """
-    genes, cuts = labelled_genes(context, setting), splitting_of(setting).cuts
-    if not (joined or cuts):
-        return genes
-    edges = whole = _edges_of(context, setting)
-    if cuts:
-        whole = pd.concat([within(_pieces(context, setting, genes), edges), homolog_edges(context)])
+    genes, plan, pinned = labelled_genes(context, setting.grouping), context.config.splits, None
+    graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
+    if plan.path and setting.drops_relatives:
+        cohort = context.read(tables.COHORT)
+        pinned = read_pieces(context.file(plan.path), genes, cohort, setting.name)
+    whole = setting.whole_edges(genes["gene_id"], graphs, plan, pinned)
     if joined:
         whole = pd.concat([whole, overlapping_genes(context.read(tables.REGIONS))])
     genes = components_of(genes["gene_id"], whole).merge(genes.drop(columns="component"))
-    return genes.assign(**{CUT: neighbours(genes["gene_id"], cut_edges(genes, edges))})
-
-
-def _pieces(context: StepContext, setting: str, genes: pd.DataFrame) -> pd.Series:
-    """Return by gene_id the pieces of this setting's components: as pinned, or else cut here."""
-    plan = context.config.splits
-    if plan.path:
-        return read_pieces(context.file(plan.path), genes, context.read(tables.COHORT), setting)
-    families = labelled_genes(context, "grouped").set_index("gene_id")["component"]
-    half_a_fold = len(genes) // (2 * plan.outer_folds)
-    pieces = cut_components(families, _edges_of(context, setting), half_a_fold)
-    return pieces.set_index("gene_id")["component"]
-
-
-def _edges_of(context: StepContext, setting: str) -> pd.DataFrame:
-    """Return the rows of `homology_edges` that make this setting's components."""
-    edges = context.read(tables.HOMOLOGY_EDGES)
-    return edges[edges["setting"] == splitting_of(setting).grouping]
+    cut = cut_edges(genes, graphs[setting.grouping])
+    return genes.assign(**{CUT: neighbours(genes["gene_id"], cut)})
 
 
 def _genes_of(context: StepContext, subset: str, cohort: pd.DataFrame) -> set[str]:
@@ -143,14 +145,8 @@ def check_splits(context: StepContext, rows: pd.DataFrame, folds: list[Fold], pa
     given = f"{context.config.splits.path}: " if context.config.splits.path else ""
     examined = {"folds": len(folds), "genes placed": len(rows)}
     for name, problem in {
-        "genes_disjoint": invariants.genes_disjoint(rows),
-        "components_disjoint": invariants.components_disjoint(rows),
-        "both_classes": invariants.both_classes(rows, folds, parts, context.target),
+        "genes_disjoint": checks.genes_disjoint(rows),
+        "components_disjoint": checks.components_disjoint(rows),
+        "both_classes": checks.both_classes(rows, folds, parts, context.target),
     }.items():
         context.check(name, problem and given + problem, **examined)
-
-
-def check_drops(context: StepContext, fits: Iterable[FitGenes], cut: pd.DataFrame) -> None:
-    """Check that no fit trains on one end of a `cut` edge (gene_a, gene_b) and scores the other."""
-    problem = invariants.relatives_dropped(fits, cut)
-    context.check("relatives_dropped", problem, **{"cut edges": len(cut)})

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from cgassets import tables
-from cgassets.config.splitting import PUBLISHED
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.step import SPLIT_CHECKS, Config, Reads, Step, main_tables, outputs_of, sequence_table
 from cgassets.study import Study
 
@@ -117,10 +117,11 @@ def _homology(study: Study) -> Iterator[Step]:
             config=Config(homology=search),
         )
         evidence += main_tables(tables.ALIGNMENTS)
+    groupings = sorted(setting_named(name).grouping for name in study.settings)
     graph = (tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES)
     config = Config(
         homology=rule.only("edges", "min_identity", "min_coverage"),
-        domain="domain" in study.settings,
+        groupings=list(dict.fromkeys(["grouped", *groupings])),
         groups=study.groups,
     )
     yield step(graph, f"{bodies}:homology_components", 2, reads=evidence, config=config)

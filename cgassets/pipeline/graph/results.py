@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cgassets import tables
-from cgassets.config.splitting import PUBLISHED
+from cgassets.folds.settings import PUBLISHED
 from cgassets.step import Config, Reads, Stage, Step, main_tables, without_paths
 from cgassets.study import Study
 from cgassets.tables import Table

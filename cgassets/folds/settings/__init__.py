@@ -1,0 +1,19 @@
+"""The ways of splitting genes into folds, one file each. `base.py` says what a setting provides."""
+
+from cgassets.folds.settings.base import Setting
+from cgassets.folds.settings.domain import Domain
+from cgassets.folds.settings.grouped import Grouped
+from cgassets.folds.settings.own_groups import OwnGroups
+from cgassets.folds.settings.published import Published
+from cgassets.folds.settings.stratified import Stratified
+
+# What `settings` can name in a study file, besides the user's groups. A new one needs a place here.
+BUILT_IN_SETTINGS: dict[str, Setting] = {
+    setting.name: setting for setting in (Stratified(), Grouped(), Domain(), Published())
+}
+PUBLISHED = Published.name
+
+
+def setting_named(name: str) -> Setting:
+    """Return a built-in setting, or else that of the user's groups of this name."""
+    return BUILT_IN_SETTINGS.get(name) or OwnGroups(name)

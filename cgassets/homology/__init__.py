@@ -1,1 +1,0 @@
-"""Alignments of proteins or DNA, and the graph of related genes."""

@@ -1,0 +1,1 @@
+"""The rules that link two sequences, one file each. `base.py` says what a finder provides."""

@@ -1,0 +1,1 @@
+"""Edges, clusters and groups from the user's own files."""

@@ -1,0 +1,58 @@
+"""Made-up proteins, and the edges that an aligner finds among them."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cgassets.config.protocol import Homology
+from cgassets.models.letters import RESIDUES
+from cgassets.relatives import graph
+from cgassets.relatives.search import find_relatives, finders_for
+
+needs_mmseqs = pytest.mark.skipif(not shutil.which("mmseqs"), reason="needs mmseqs on PATH")
+both_aligners = pytest.mark.parametrize(
+    "aligner", ["opal", pytest.param("mmseqs2", marks=needs_mmseqs)]
+)
+needs_diamond = pytest.mark.skipif(not shutil.which("diamond"), reason="needs diamond on PATH")
+DIAMOND = pytest.param("diamond", marks=needs_diamond)
+protein_aligners = pytest.mark.parametrize(
+    "aligner", ["opal", pytest.param("mmseqs2", marks=needs_mmseqs), DIAMOND]
+)
+
+
+def random_protein(seed, length, letters=RESIDUES):
+    return "".join(np.random.default_rng(seed).choice(list(letters), length))
+
+
+def mutated(protein, every):
+    """Substitute at random, since one residue at even intervals would be a repeat."""
+    others = random_protein(1000 + every, len(protein))
+    return "".join(others[i] if i % every == 1 else residue for i, residue in enumerate(protein))
+
+
+def table_of(**sequences):
+    rows = [(gene, sequence, len(sequence), sequence) for gene, sequence in sequences.items()]
+    return pd.DataFrame(rows, columns=["gene_id", "sequence", "length", "sha256"])
+
+
+def align_all(sequences, rule, *, alphabet="protein", cache=None, train=()):
+    finders = finders_for(rule, alphabet, cache=cache)
+    return find_relatives(sequences, sequences, rule, alphabet, finders=finders, train=train)
+
+
+def search(queries, targets, rule, *, alphabet="protein"):
+    return find_relatives(queries.copy(), targets, rule, alphabet)
+
+
+def found_by(finder, sequences, alphabet="protein"):
+    """The pairs of different genes that one finder links."""
+    hits = find_relatives(sequences, sequences, Homology(), alphabet, finders=[("one", finder)])
+    return {(a, b) for a, b in hits[["query", "target"]].to_numpy() if a != b}
+
+
+def edges_of(aligner, proteins):
+    alignments = align_all(proteins, Homology(aligner=aligner))
+    found = graph.edges_from_alignments(alignments, proteins, 0.3, 0.8)
+    return alignments, found.to_numpy().tolist()
