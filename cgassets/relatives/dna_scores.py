@@ -15,6 +15,8 @@ from cgassets.relatives.links import Alphabet, Links, Sequences, lengths_of, lin
 from cgassets.relatives.masking import alignable
 
 BASES = "ACGT"
+IN_A_REPEAT = "WXYZ"  # the same bases, for the aligner, which knows no lower case
+MARK_REPEATS = str.maketrans("acgtn", IN_A_REPEAT + "N")
 # The costs of BLASTN and MMseqs2. A gap's first base costs 7 and each further one 2.
 MATCH, MISMATCH, UNKNOWN, FIRST_GAP, NEXT_GAP = 2, -3, -1, 7, 2
 K = 0.41
@@ -22,6 +24,8 @@ K = 0.41
 # lambda falls with the chance that two of their bases are equal. The first value is BLAST's. The
 # others are rounded down from the spread of scores between random sequences rich in A and T.
 LAMBDA_BY_CHANCE_OF_A_MATCH = {0.25: 0.625, 0.29: 0.51, 0.34: 0.36, 0.41: 0.11, 0.45: 0.04}
+# A significant alignment by chance is about this long, so short sequences have little room for one.
+CHANCE_COLUMNS, LEAST_ROOM = 50, 0.1
 # A part is one local alignment of two sequences. Long ones, which are aligned piece by piece,
 # have several. Starts count from 0 and stops are exclusive.
 PART = ["bits", "identical", "columns", "query_start", "query_stop", "target_start", "target_stop"]
@@ -59,23 +63,25 @@ def tracer() -> pyopal.Aligner:
 
 @cache
 def _aligner(match: int, mismatch: int, first_gap: int, next_gap: int) -> pyopal.Aligner:
-    """Return an aligner of bases and N with these scores and costs."""
-    letters = BASES + "N"
-    scores = [
-        [UNKNOWN if "N" in (a, b) else match if a == b else mismatch for b in letters]
-        for a in letters
-    ]
-    matrix = ScoringMatrix(scores, alphabet=letters)
+    """Return an aligner with these scores and costs.
+
+    A match earns nothing if both bases lie in repeats. A repeat's first unit is not marked, so a
+    long unit still counts, once on each side.
+    """
+    plain = np.where(np.eye(len(BASES)), match, mismatch)
+    scores = np.block([[plain, plain], [plain, np.minimum(plain, 0)]])
+    scores = np.pad(scores, (0, 1), constant_values=UNKNOWN)
+    matrix = ScoringMatrix(scores.tolist(), alphabet=BASES + IN_A_REPEAT + "N")
     return pyopal.Aligner(matrix, gap_open=first_gap, gap_extend=next_gap)
 
 
 def database(sequences: Iterable[str]) -> pyopal.Database:
-    """Return sequences of bases and N as the targets of either aligner."""
+    """Return sequences of bases, marked bases and N as the targets of either aligner."""
     return pyopal.Database(sequences, alphabet=smith_waterman().alphabet)
 
 
 def composition(sequence: str) -> NDArray[np.float64]:
-    """Return the share of each base among a sequence's known bases."""
+    """Return the share of each base among a sequence's known bases outside repeats."""
     counts = np.array([sequence.count(base) for base in BASES])
     return np.asarray(counts / max(int(counts.sum()), 1))
 
@@ -90,6 +96,14 @@ def bit_scores(scores: ArrayLike, chance_of_a_match: ArrayLike = 0.25) -> NDArra
 def evalues(bits: ArrayLike, query_length: ArrayLike) -> NDArray[np.float64]:
     """Return how many alignments this good chance gives a query, per letter and on both strands."""
     return np.asarray(np.exp2(-np.asarray(bits)) * query_length * 2)
+
+
+def room(query_length: ArrayLike, target_length: ArrayLike) -> NDArray[np.float64]:
+    """Return the factor by which the sequences' ends lower an E-value: BLAST's edge correction."""
+    a, b = (
+        np.maximum(1 - CHANCE_COLUMNS / np.asarray(n), 0) for n in (query_length, target_length)
+    )
+    return np.asarray(np.maximum(a * b, LEAST_ROOM))
 
 
 def joined_parts(parts: pd.DataFrame, queries: Sequences, targets: Sequences) -> Links:
@@ -112,12 +126,13 @@ def joined_parts(parts: pd.DataFrame, queries: Sequences, targets: Sequences) ->
     sums["bits"] *= once
     best = sums.sort_values("bits", ascending=False, kind="stable").drop_duplicates(strand[:2])
     query_lengths = lengths_of(queries)[best["query"]]
+    target_lengths = lengths_of(targets)[best["target"]]
     return links(
         best["query"],
         best["target"],
-        evalue=evalues(best["bits"], query_lengths),
+        evalue=evalues(best["bits"], query_lengths) * room(query_lengths, target_lengths),
         bits=best["bits"],
         identity=best["identical"] / best["columns"],
         query_coverage=best["query_covered"] / query_lengths,
-        target_coverage=best["target_covered"] / lengths_of(targets)[best["target"]],
+        target_coverage=best["target_covered"] / target_lengths,
     )

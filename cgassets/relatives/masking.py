@@ -30,6 +30,11 @@ def mask_repeats(sequences: Iterable[str], alphabet: Alphabet) -> list[str]:
     return [TantanMasker(text, protein=alphabet == "protein").mask(hard=True) for text in plain]
 
 
+def repeats_in_lower_case(dna: str) -> str:
+    """Return a sequence of bases and N with its repeats in lower case."""
+    return TantanMasker(dna).mask(hard=False)
+
+
 def are_repetitive(sequences: Iterable[str], alphabet: Alphabet) -> NDArray[np.bool_]:
     """Return, for each sequence, whether masking hides a large part of it."""
     masked, unknown = mask_repeats(sequences, alphabet), UNKNOWN[alphabet]

@@ -18,9 +18,11 @@ from cgassets.relatives.finders.edits import Edits
 from cgassets.relatives.finders.opal import Opal
 from cgassets.relatives.finders.opal_dna import OpalDna
 from cgassets.relatives.finders.repeats import Repeats
+from cgassets.relatives.finders.stretches import Stretches
 from cgassets.relatives.forecast import forecast
 from cgassets.relatives.large_families import SparingLargeFamilies
 from cgassets.relatives.links import Alphabet, lengths_of
+from cgassets.relatives.shared_by_all import SharedByAll
 
 
 class Aligner(NamedTuple):
@@ -89,6 +91,7 @@ def finders_for(
         (rule.aligner, aligning),
         *([cached("repeats", Repeats())] if masks_proteins else []),
         cached("edits", Edits(alphabet)),
+        ("stretch", Stretches(alphabet)),  # it takes no longer than reading its pairs back
     ]
 
 
@@ -105,12 +108,15 @@ def find_relatives(
 
     Both tables have gene_id and sequence, and all against all is one table given twice. Every hit
     is returned, except in a large family of near-identical sequences. There a query keeps its
-    nearest members, and its nearest among the gene_ids in `train`.
+    nearest members, and its nearest among the gene_ids in `train`. What all the targets share is
+    left out of the search.
     """
     is_all_against_all = queries is targets
     queries, targets = (table.sort_values("gene_id") for table in (queries, targets))
-    known = targets["sequence"].to_numpy(object)
-    asked = known if is_all_against_all else queries["sequence"].to_numpy(object)
+    asked, known = (table["sequence"].to_numpy(object) for table in (queries, targets))
+    shared = SharedByAll.among(known, alphabet)
+    known = shared.left_out_of(known)
+    asked = known if is_all_against_all else shared.left_out_of(asked)
     finder = SparingLargeFamilies(
         AnyOf(finders or finders_for(rule, alphabet), rule.min_coverage),
         alphabet,

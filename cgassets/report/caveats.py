@@ -6,11 +6,13 @@ from cgassets.report.evidence import Evidence, listed
 
 WORTH_MENTIONING = 0.05  # of the genes
 TOO_GOOD = 0.97
+MOST_STRETCHES = 4
 
 
 def caveats(evidence: Evidence) -> Iterator[str]:
     """Yield the sentences that follow the answer."""
-    for sentences in (_cohort, _chance, _own_groups, _features, _made_elsewhere, _untrained):
+    kinds = _cohort, _shared, _chance, _own_groups, _features, _made_elsewhere, _untrained
+    for sentences in kinds:
         yield from sentences(evidence)
     yield from evidence.dropped
 
@@ -19,6 +21,21 @@ def _cohort(evidence: Evidence) -> Iterator[str]:
     """Yield how many labelled genes lack a sequence."""
     if lost := len(evidence.query("FROM cohort WHERE status = 'eligible'")) - len(evidence.labels):
         yield f"{lost:,} more genes have a label but no usable sequence."
+
+
+def _shared(evidence: Evidence) -> Iterator[str]:
+    """Yield what nearly all sequences have in common."""
+    if len(stretches := evidence.query("FROM shared_stretches")["stretch"]):
+        shown = [shorten(stretch) for stretch in stretches[:MOST_STRETCHES]]
+        yield (
+            f"Nearly every sequence has {listed(shown)}. The search for relatives left that out, "
+            "as it does any adapter, tag or constant flank. The models still read it."
+        )
+
+
+def shorten(stretch: str) -> str:
+    """Return a stretch of letters, without the middle of a long one."""
+    return stretch if len(stretch) <= 60 else f"{stretch[:25]}…{stretch[-25:]}"
 
 
 def _chance(evidence: Evidence) -> Iterator[str]:

@@ -5,17 +5,26 @@ from cgassets.tables.schema import Column, count, declare, number, optional, spa
 
 ALIGNMENTS = declare(
     "alignments",
-    "One row per ordered pair of sequences that align significantly or are near copies.",
+    "One row per ordered pair of relatives, with the rule that linked them.",
     "query target",
     text("query", "The query's gene_id."),
     text("target", "The target's gene_id."),
-    number("evalue", "Against all of the study's proteins. A near copy's can be large."),
+    number("evalue", "Against the whole cohort. It can be large unless method is the aligner."),
     number("bits", "Bit score."),
     *optional(
         number("identity", "Identical columns over all columns; NULL where no edge is possible."),
         number("query_coverage", "Aligned span over the query's length."),
         number("target_coverage", "Aligned span over the target's length."),
     ),
+    *sparse(
+        text("method", "The first rule that links them: the aligner, repeats, edits, stretch.")
+    ),
+)
+SHARED_STRETCHES = declare(
+    "shared_stretches",
+    "One row per stretch that nearly all sequences have, and that makes no relatives.",
+    "stretch",
+    text("stretch", "Its letters, such as those of an adapter or a tag."),
 )
 HOMOLOGY_EDGES = declare(
     "homology_edges",

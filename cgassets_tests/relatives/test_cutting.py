@@ -160,7 +160,8 @@ def test_exported_folds_say_what_to_drop_and_pin_the_same_pieces(chain):
 @pytest.mark.parametrize("shared", ["everything", "a domain"])
 def test_genes_that_all_align_get_a_reason_and_no_empty_training_set(project, shared):
     core, own = random_protein(0, 60), 4 if shared == "everything" else 90
-    rows = (f"g{n},{core}{random_protein(n + 1, own)},{['OG', 'TSG'][n % 2]},{'test' if n < 10 else 'train'}\n" for n in range(40))  # fmt: skip
+    cores = [core if shared == "everything" else mutated(core, 4 + n % 7) for n in range(40)]
+    rows = (f"g{n},{cores[n]}{random_protein(n + 1, own)},{['OG', 'TSG'][n % 2]},{'test' if n < 10 else 'train'}\n" for n in range(40))  # fmt: skip
     project.write("all.csv", "id,sequence,label,set\n" + "".join(rows))
     del project.settings["reference"]
     project.configure(

@@ -16,6 +16,7 @@ from cgassets.relatives.finders.edits import Edits
 from cgassets.relatives.given.edges import read_edges
 from cgassets.relatives.given.groups import read_groups
 from cgassets.relatives.links import Alphabet
+from cgassets.relatives.shared_by_all import SharedByAll
 
 
 def alignments(context: StepContext) -> Outputs:
@@ -32,8 +33,10 @@ def alignments(context: StepContext) -> Outputs:
     table = search.find_relatives(
         sequences, sequences, rule, alphabet, finders=finders, train=train
     )
+    shared = SharedByAll.among(sequences["sequence"].to_numpy(object), alphabet)
     return {
-        tables.ALIGNMENTS: table.drop(columns="method"),
+        tables.ALIGNMENTS: table,
+        tables.SHARED_STRETCHES: pd.DataFrame({"stretch": shared.stretches}),
         tables.FLAGS: graph.flag_partial_self_alignments(table, sequences),
     }
 

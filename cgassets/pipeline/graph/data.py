@@ -108,9 +108,9 @@ def _homology(study: Study) -> Iterator[Step]:
     if not rule.edges:
         search = rule.only("aligner", "prefilter", "max_evalue", "min_coverage", "lowest_identity")
         yield step(
-            (tables.ALIGNMENTS, tables.FLAGS),
+            (tables.ALIGNMENTS, tables.SHARED_STRETCHES, tables.FLAGS),
             f"{bodies}:alignments",
-            3,
+            4,
             reads=list(evidence)
             if PUBLISHED in study.settings
             else main_tables(study.retained_table),
@@ -124,7 +124,7 @@ def _homology(study: Study) -> Iterator[Step]:
         groupings=list(dict.fromkeys(["grouped", *groupings])),
         groups=study.groups,
     )
-    yield step(graph, f"{bodies}:homology_components", 2, reads=evidence, config=config)
+    yield step(graph, f"{bodies}:homology_components", 3, reads=evidence, config=config)
     yield step(
         (tables.HOMOLOGY_DIAGNOSTICS,),
         f"{bodies}:homology_diagnostics",

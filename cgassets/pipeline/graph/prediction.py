@@ -63,7 +63,7 @@ def _look_up_and_score(
 ) -> Iterator[Step]:
     written = (genes, tables.OUTSIDE_SEQUENCES)
     config = Config(config | _lookup_config(study))
-    yield Step(written, f"{BODIES}:{genes.name}", 2, "predictions", _lookup_reads(study), config)
+    yield Step(written, f"{BODIES}:{genes.name}", 3, "predictions", _lookup_reads(study), config)
     for name in study.fitted_models:
         yield _scoring(study, name, predictions, outputs_of(*written))
 

@@ -1,6 +1,6 @@
 """The embedded aligner for DNA: Smith-Waterman on both strands, wherever there is a seed.
 
-As for proteins, pairs are scored with their repeats masked, and traced without the masks. A long
+Pairs are scored with their repeats marked, and traced without the marks. A long
 query is aligned piece by piece, each with one window of a target, which bounds time and memory.
 """
 
@@ -32,7 +32,7 @@ from cgassets.relatives.links import (
     mirrored,
     renumbered,
 )
-from cgassets.relatives.masking import mask_repeats
+from cgassets.relatives.masking import repeats_in_lower_case
 from cgassets.relatives.tracing import tracebacks
 from cgassets.resources import cores
 
@@ -52,7 +52,7 @@ class Piece(NamedTuple):
     reverse: int
     start: int
     plain: str
-    masked: str
+    masked: str  # with its repeats in lower case
 
 
 class OpalDna(Finder):
@@ -93,7 +93,7 @@ class OpalDna(Finder):
 def _pieces(place: int, query: str) -> Iterator[Piece]:
     """Yield the pieces of both strands of a query."""
     plain = dna_scores.oriented(query)
-    (masked,) = mask_repeats([plain], "dna")
+    masked = repeats_in_lower_case(plain)
     strands = [(plain, masked), (reverse_complement(plain), reverse_complement(masked))]
     count = math.ceil(len(query) / PIECE)
     for reverse, (plain, masked) in enumerate(strands):
@@ -106,8 +106,9 @@ class _Targets:
 
     def __init__(self, sequences: Sequences, limit: float, *, skips_earlier: bool) -> None:
         self._plain = [dna_scores.oriented(sequence) for sequence in sequences]
-        self._masked = mask_repeats(self._plain, "dna")
-        self._index, self._lengths = SeedIndex(self._masked), lengths_of(sequences)
+        masked = map(repeats_in_lower_case, self._plain)
+        self._marked = [text.translate(dna_scores.MARK_REPEATS) for text in masked]
+        self._index, self._lengths = SeedIndex(self._plain), lengths_of(sequences)
         self._limit, self._skips_earlier = limit, skips_earlier
         self._composition = lru_cache(2**16)(dna_scores.composition)
 
@@ -141,11 +142,13 @@ class _Targets:
         firsts = np.where(short, 0, np.maximum(starts - MARGIN, 0)).tolist()
         stops = np.where(short, PIECE, starts + len(piece.plain) + 2 * MARGIN).tolist()
         windows = list(zip(targets.tolist(), firsts, stops, strict=True))
-        texts = [self._masked[target][first:stop] for target, first, stop in windows]
-        results = smith_waterman().align(piece.masked, database(texts), overflow="simple")
-        chances = np.array(list(map(self._composition, texts))) @ self._composition(piece.masked)
+        texts = [self._marked[target][first:stop] for target, first, stop in windows]
+        query = piece.masked.translate(dna_scores.MARK_REPEATS)
+        results = smith_waterman().align(query, database(texts), overflow="simple")
+        chances = np.array(list(map(self._composition, texts))) @ self._composition(query)
         bits = bit_scores([result.score for result in results], chances)
-        significant = np.flatnonzero(evalues(bits, piece.query_length) <= self._limit)
+        room = dna_scores.room(piece.query_length, self._lengths[targets])
+        significant = np.flatnonzero(evalues(bits, piece.query_length) * room <= self._limit)
         kept = [windows[i] for i in significant]
         plain = [self._plain[target][first:stop] for target, first, stop in kept]
         traces = tracebacks(dna_scores.tracer(), piece.plain, plain)

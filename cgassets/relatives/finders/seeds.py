@@ -20,13 +20,13 @@ A, C = 0, 1  # as `Text` codes them
 
 
 class SeedIndex:
-    """The words of masked sequences, sorted for look-up."""
+    """The words of sequences, sorted for look-up. A query looks up none that is in lower case."""
 
     def __init__(self, sequences: Sequence[str]) -> None:
         text = Text(sequences, "dna")
         places, words = text.words(range(WORD_LENGTH))
         self._starts, self._keys = text.starts, np.sort(words << PLACE_BITS | places)
-        self._flanks = _flanks(text, self._keys & (2**PLACE_BITS - 1), unknown_as=A)
+        self._flanks = _flanks(sequences, self._keys & (2**PLACE_BITS - 1), unknown_as=A)
 
     def seeds(
         self, queries: Sequence[str], steps: Places, first_targets: Places
@@ -44,7 +44,7 @@ class SeedIndex:
         counts = self._keys.searchsorted((words + 1) << PLACE_BITS) - firsts
         matches = ranges(firsts, counts)
         # A query's unknown bases are unlike the targets'.
-        differing = self._flanks[matches] ^ np.repeat(_flanks(text, places, unknown_as=C), counts)
+        differing = self._flanks[matches] ^ np.repeat(_flanks(queries, places, C), counts)
         mismatches = np.bitwise_count((differing | differing >> 1) & LOW_BIT_OF_EACH_BASE)
         most = np.where(text.lengths > LONG_QUERY, MOST_MISMATCHES_IF_LONG, MOST_MISMATCHES)
         alike = np.flatnonzero(mismatches <= np.repeat(most[query].astype(np.uint8), counts))
@@ -55,8 +55,9 @@ class SeedIndex:
         return query[word].astype(np.intp), target, found - self._starts[target] - in_query
 
 
-def _flanks(text: Text, places: Places, unknown_as: int) -> NDArray[np.uint64]:
+def _flanks(sequences: Sequence[str], places: Places, unknown_as: int) -> NDArray[np.uint64]:
     """Return the bases on both sides of the word at each place, at two bits each."""
+    text = Text(map(str.upper, sequences), "dna")
     packed = np.where(text.codes == NO_LETTER, unknown_as, text.codes).astype(np.uint32)
     for width in (1, 2, 4, 8):  # each place comes to hold the next FLANK bases
         packed = packed[:-width] << np.uint32(2 * width) | packed[width:]
