@@ -40,6 +40,7 @@ class StepContext:
     task: Task
     progress: Progress
     checks: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # passed, with evidence
+    failures: list[CheckFailed] = field(default_factory=list)  # even if one was caught
     notes: dict[str, JsonValue] = field(default_factory=dict)  # shown as the asset's metadata
     software: dict[str, str] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)  # what it wrote besides tables
@@ -181,7 +182,8 @@ class StepContext:
         Where a check runs several times, its counts add up.
         """
         if problem:
-            raise CheckFailed(name, problem)
+            self.failures.append(CheckFailed(name, problem))
+            raise self.failures[-1]
         known = self.checks.setdefault(name, {})
         for key, value in evidence.items():
             before = known.get(key, 0)

@@ -63,6 +63,8 @@ def _unusable_input(task: Task) -> str | None:
 
 def _publish(context: StepContext, outputs: Outputs) -> None:
     task, name = context.task, context.study_name
+    if context.failures:  # whatever the step made of it
+        raise context.failures[0]
     conformed = {table: parquet.conform(name, table, outputs[table]) for table in task.step.writes}
     context.check("schema", None, tables=len(conformed), rows=sum(map(len, conformed.values())))
     if unchecked := set(task.step.checks) - context.checks.keys():
