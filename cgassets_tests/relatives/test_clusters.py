@@ -43,19 +43,29 @@ def test_a_uniprot_header_is_found_by_its_accession_even_if_it_is_cut(tmp_path):
 
 @pytest.mark.parametrize("long", [["A_VERY_LONG_GENE_NAME"], ["NINETEEN_LETTERS_19", "NINETEEN_LETTERS_190"]])  # fmt: skip
 def test_even_one_id_that_cd_hit_cut_short_is_refused_with_the_cause(tmp_path, long):
-    with pytest.raises(InputError, match=f'cut the ids to 19 characters.*"{long[-1]}".*-d 0'):
+    with pytest.raises(InputError, match=f'no cluster, such as "{long[-1]}".*-d 0'):
         read(tmp_path, cd_hit(GENES, long), GENES + long)
 
 
-def test_a_gene_that_the_clusters_omit_is_not_taken_for_a_cut_id(tmp_path):
-    assert read(tmp_path, cd_hit(["GA", "GB"]), [*GENES, "GA1"]) == [["GA", "GB"]]
+def test_ids_that_mmseqs_cut_to_an_accession_or_at_a_space_are_found(tmp_path):
+    genes = ["sp|P1|A_HUMAN", "sp|P2|B_HUMAN", "tr|Q3|C_HUMAN", "plain with words"]
+    text = mmseqs(["P1", "P2"], ["Q3", "plain"])
+    assert read(tmp_path, text, genes) == [[genes[3], genes[2]], genes[:2]]
+
+
+@pytest.mark.parametrize("write", [mmseqs, cd_hit])
+def test_clusters_that_omit_a_retained_gene_are_refused(tmp_path, write):
+    with pytest.raises(
+        InputError, match='1 of the study.s 5 genes are in no cluster, such as "GE"'
+    ):
+        read(tmp_path, write(["GA", "GB"], ["GC", "GD"]))
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (cd_hit(GENES)[:-12], "line 6: .* neither"),
-        (mmseqs(["X1", "X2"], ["X3", "X4"]), "4 of 4 rows name a gene"),
+        (mmseqs(["X1", "X2"], ["X3", "X4"]), "5 of the study's 5 genes are in no cluster"),
         ("GA\tGB\nGC\tGD\n", 'no header with the columns "gene_a"'),
     ],
 )

@@ -9,13 +9,11 @@ import pandas as pd
 
 from cgassets.errors import InputError
 from cgassets.files import read_text
-from cgassets.labels.names import GeneIndex, canonical
-from cgassets.relatives.given.named_genes import refuse_unknown_genes
+from cgassets.labels.names import GeneIndex
 
 CD_HIT_HEADING = re.compile(r">Cluster \d+")
 # As in "1\t318aa, >P04637... at 97.17%". The representative has a * for its identity.
 CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(?P<name>.+)\.\.\. (?:\*|at .+%)")
-CD_HIT_ID_LENGTH = 19  # the characters that it keeps by default
 
 Clusters = list[list[str]]
 
@@ -25,7 +23,8 @@ def cluster_pairs(
 ) -> list[tuple[str, str]] | None:
     """Pair each retained gene with the first in its cluster, or return None for any other file.
 
-    That is not always the representative, which the study may lack.
+    That is not always the representative, which the study may lack. Both programs list every
+    sequence, so a file that lacks a retained gene is refused.
     """
     if path.suffix.lower().startswith(".xls"):
         return None
@@ -36,11 +35,18 @@ def cluster_pairs(
         return None
     written = [name for cluster in clusters for name in cluster]
     index = GeneIndex(cohort, written)
+    by_field = _genes_by_field(cohort)
     known_as = {name: _known_part(name, index) for name in written}
-    genes = {name: index.find(part) or "" for name, part in known_as.items()}
-    if from_cd_hit:
-        _refuse_cut_names(path, written, cohort, retained - set(genes.values()))
-    refuse_unknown_genes(path, [[name] for name in known_as.values()], index, retained)
+    genes = {name: index.find(part) or by_field.get(part, "") for name, part in known_as.items()}
+    if missing := retained - set(genes.values()):
+        cause = "Cluster the very sequences of the study, under the ids that the labels use."
+        if from_cd_hit:
+            cause += " Run CD-HIT with `-d 0 -l 4`, or it cuts long ids and omits short sequences."
+        raise InputError(
+            f"{path}: {len(missing):,} of the study's {len(retained):,} genes are in no cluster, "
+            f'such as "{min(missing)}", so their relatives are unknown. The file has ids such as '
+            f'"{written[0]}". {cause}'
+        )
     members = ([genes[name] for name in names if genes[name] in retained] for names in clusters)
     return [(cluster[0], gene) for cluster in members for gene in cluster]
 
@@ -88,25 +94,13 @@ def _known_part(name: str, index: GeneIndex) -> str:
     return next(filter(index.find, [name, *fields]), name)
 
 
-def _refuse_cut_names(
-    path: Path, written: list[str], cohort: pd.DataFrame, missing: set[str]
-) -> None:
-    """Refuse a file whose longest names are the beginnings of the `missing` genes' names."""
-    longest = max(map(len, written), default=0)
-    if longest < CD_HIT_ID_LENGTH:
-        return
-    beginnings = {
-        canonical(part): name
-        for name in written
-        if len(name) == longest
-        for part in (name, name.rpartition("|")[2])
-    }
-    lengths = set(map(len, beginnings)) - {0}
-    for gene, names in cohort.loc[cohort["gene_id"].isin(missing), ["gene_id", "names"]].to_numpy():
-        wholes = map(canonical, [gene, *names])
-        starts = (whole[:length] for whole in wholes for length in lengths)
-        if cut := next(filter(None, map(beginnings.get, starts)), None):
-            raise InputError(
-                f'{path}: CD-HIT has cut the ids to {longest} characters, as in "{cut}", so the '
-                f'gene "{gene}" cannot be found. Run CD-HIT again with `-d 0`, which keeps them.'
-            )
+def _genes_by_field(cohort: pd.DataFrame) -> dict[str, str]:
+    """Return the genes by each field that is in one gene's id alone.
+
+    MMseqs2 cuts an id such as sp|P04637|P53_HUMAN to one of its fields, and at the first space.
+    """
+    owners = defaultdict(set)
+    for gene in cohort["gene_id"]:
+        for field in re.split(r"[|\s]", gene):
+            owners[field].add(gene)
+    return {field: min(genes) for field, genes in owners.items() if len(genes) == 1}
