@@ -121,8 +121,12 @@ class StepContext:
 
     def splits(self, arm: Arm) -> pd.DataFrame:
         """Return one arm's rows of this step's folds. An omitted setting has none."""
+        return self.drawn_arms().get(arm, pd.DataFrame())
+
+    def drawn_arms(self) -> dict[Arm, pd.DataFrame]:
+        """Return the rows of this step's folds, by arm."""
         (file,) = self._files(tables.SPLITS) + self._files(tables.REGION_SPLITS)
-        return _splits_by_arm(file, stamp(file)).get(arm, pd.DataFrame())
+        return _splits_by_arm(file, stamp(file))
 
     def once[Result](self, compute: Callable[[], Result]) -> Result:
         """Return a result that does not read the folds, and keep it for this model's next task."""

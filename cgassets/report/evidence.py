@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from cgassets.folds.settings import setting_named
+from cgassets.folds.settings import leading_setting
 from cgassets.study import Study
 from cgassets.targets.base import Target
 from cgassets.targets.wording import Wording
@@ -61,7 +61,7 @@ class Evidence:
     def main_setting(self) -> str:
         """Return the setting that the report leads with: the first in rank with an answer."""
         answered = self.answers.loc[self.answers["in_headline"], "setting"].unique()
-        return str(min(list(answered) or self.settings, key=lambda s: setting_named(s).rank))
+        return leading_setting(list(answered) or self.settings)
 
     @cached_property
     def main_models(self) -> list[str]:

@@ -33,7 +33,7 @@ from cgassets.config.references import (
     Regions,
 )
 from cgassets.errors import InputError
-from cgassets.folds.settings import PUBLISHED, setting_named
+from cgassets.folds.settings import PUBLISHED, leading_setting, setting_named
 from cgassets.kinds import model_from
 from cgassets.kinds.base import ModelKind
 from cgassets.kinds.baselines import baselines
@@ -248,7 +248,10 @@ class Study(Section):
     def settings(self) -> list[str]:
         """Return the ways of splitting: those that it lists, and those that its files imply."""
         published = [PUBLISHED] if any(source.names_split for source in self.labels) else []
-        return list(dict.fromkeys([*published, *self.splits.settings, *self.groups]))
+        listed = list(self.splits.settings)
+        if self.homology.edges and "settings" not in self.splits.model_fields_set:
+            listed.remove("domain")  # it needs alignments
+        return list(dict.fromkeys([*published, *listed, *self.groups]))
 
     @property
     def wording(self) -> Wording:
@@ -264,7 +267,7 @@ class Study(Section):
     @property
     def main_setting(self) -> str:
         """Return the setting that the report leads with, and by which final models are selected."""
-        return min(self.settings, key=lambda setting: setting_named(setting).rank)
+        return leading_setting(self.settings)
 
     @property
     def subsets(self) -> list[str]:

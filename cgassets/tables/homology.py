@@ -88,7 +88,7 @@ REGION_SPLITS = declare(
 )
 OMITTED_SETTINGS = declare(
     "omitted_settings",
-    "One row per setting whose folds cannot be drawn, in a study that has a published split.",
+    "One row per setting whose folds cannot be drawn, in a study that goes on without it.",
     "setting",
     SETTING,
     text("reason", "Why there can be none."),

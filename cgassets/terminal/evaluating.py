@@ -50,6 +50,7 @@ def study_text(name: str, found: Survey, encoders: Sequence[str], predictions: P
     An encoder is judged alone, which makes the headline, and joined with the baselines.
     """
     sections: list[tuple[str, dict[str, Any]]] = [("[[labels]]", keys) for keys in found.labels]
+    sections.append(("[splits]", {"settings": ["stratified", "domain"]}))
     models: dict[str, dict[str, Any]] = {}
     taken, judged = {"theirs", *baselines([found.input], aligned=True, strong=True)}, []
     for number, encoder in enumerate(dict.fromkeys(encoders), start=1):

@@ -1,5 +1,7 @@
 """The ways of splitting genes into folds, one file each. `base.py` says what a setting provides."""
 
+from collections.abc import Iterable
+
 from cgassets.folds.settings.base import Setting
 from cgassets.folds.settings.domain import Domain
 from cgassets.folds.settings.grouped import Grouped
@@ -17,3 +19,8 @@ PUBLISHED = Published.name
 def setting_named(name: str) -> Setting:
     """Return a built-in setting, or else that of the user's groups of this name."""
     return BUILT_IN_SETTINGS.get(name) or OwnGroups(name)
+
+
+def leading_setting(names: Iterable[str]) -> str:
+    """Return the one of these settings that best keeps relatives apart."""
+    return min(names, key=lambda name: setting_named(name).rank)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 class Domain(Setting):
     name = "domain"
-    clause = "once no test gene aligns with a training gene"
-    rank = 2
+    clause = "when no test gene has a relative in training"
+    rank = 1
     drops_relatives = True
 
     def graph(self, relations: Relations) -> pd.DataFrame:

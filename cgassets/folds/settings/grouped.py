@@ -6,4 +6,4 @@ from cgassets.folds.settings.base import Setting
 class Grouped(Setting):
     name = "grouped"
     clause = "once homologs are kept in one fold"
-    rank = 1
+    rank = 2

@@ -10,7 +10,7 @@ from cgassets.engine.context import Outputs, StepContext
 from cgassets.folds.checks import FitGenes, relatives_dropped
 from cgassets.folds.drawing import TEST, draw_final_folds
 from cgassets.folds.dropping import recorded_cuts
-from cgassets.folds.settings import PUBLISHED
+from cgassets.folds.settings import leading_setting
 from cgassets.models.learner import Learner
 from cgassets.models.nested import Attempt, Training, evaluate_fold
 from cgassets.pipeline.bodies.splits import check_splits
@@ -77,7 +77,7 @@ def permutations(context: StepContext) -> Outputs:
 def final_models(context: StepContext) -> Outputs:
     """The model fitted on the whole cohort, after the same inner selection as in any fold."""
     config, fold, target = context.config, context.config.final_fold, context.target
-    arm = Arm(PUBLISHED) if context.splits(fold.arm).empty else fold.arm
+    arm = Arm(leading_setting(drawn.setting for drawn in context.drawn_arms()))
     cohort = context.splits(arm).drop_duplicates("gene_id")
     everyone = draw_final_folds(cohort, fold, config.splits, target)
     learner, rows = _learner_and_rows(context, fold, everyone)
