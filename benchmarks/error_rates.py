@@ -2,7 +2,7 @@
 
     python -m benchmarks.error_rates [STUDIES [FIRST_SEED [START_OF_A_NAME...]]]
 
-A study has 400 genes in families that share a label and most of their features, under grouped
+A study has 400 genes in families that share a label and most of their features, under domain
 folds. Each model is a ridge model on features of its own, and goes through the product's
 nested loop. To save time, the scenarios of one seed share their fits, and the seeds take turns on
 20 sets of labels and folds. `conditional_rates.py` covers the bootstrap and the permutation test.
@@ -19,20 +19,31 @@ from scipy.special import ndtri
 from cgassets.config.folds import Arm
 from cgassets.config.inference import Verdicts
 from cgassets.config.protocol import Splits
+from cgassets.folds.cutting import cut_components, cut_edges, neighbours
 from cgassets.folds.drawing import draw_splits
+from cgassets.folds.dropping import CUT
 from cgassets.models.learner import Fit, Learner, PriorLearner
 from cgassets.models.nested import Training, evaluate_fold
+from cgassets.relatives.graph import ENDS
 from cgassets.statistics.answers import answer_models
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
 
-TARGETS = {"two": TwoClasses(True), "four": Classes((0, 1, 2, 3)), "number": Number()}
+TARGETS = {
+    "two": TwoClasses(True),
+    "rare": TwoClasses(True),
+    "four": Classes((0, 1, 2, 3)),
+    "number": Number(),
+}
 CLASS_SHARES = (0.4, 0.25, 0.2, 0.15)
 FAMILY_SIZES = {
     "even": np.repeat([1, 2, 4, 10], [160, 40, 20, 8]),
     "uneven": np.repeat([1, 2, 5, 10, 24, 32, 64], [150, 25, 8, 4, 1, 1, 1]),
+    "cut": np.repeat([1, 2, 4, 10], [160, 40, 20, 8]),
 }
+RARE = 0.1  # the share of the families that have a rare class
+LINKS = 300  # between random genes of a cut cohort, which chain most of it into one component
 MIXED_FAMILY = 64  # a family of this size has both classes, as one joined by a domain does
 COHORTS, SEEDS_PER_COHORT_SET = 20, 10_000
 # By model: its number of features, and by how many standard deviations the label moves the first.
@@ -84,11 +95,15 @@ SCENARIOS = {
     "strong lead": Scenario(("strong",), NOISE),
     "lead over signal": Scenario(("far ahead",), SIGNAL),
     "lead, five repeats": Scenario(("equal 1",), ("prior", "narrow noise"), repeats=5),
+    "cut components": Scenario(("equal 1",), ("prior", "equal 0"), families="cut"),
+    "cut, no signal": Scenario(("noise",), ("prior",), families="cut"),
+    "uneven, no signal": Scenario(("noise",), ("prior",), families="uneven"),
+    "lead, cut": Scenario(("far ahead",), ("prior", "equal 0"), families="cut"),
     "lead, uneven": Scenario(("far ahead",), ("prior", "equal 0"), families="uneven"),
 }
 SCENARIOS |= {
     f"{target}: {name}": SCENARIOS[name]._replace(target=target)
-    for target in ("four", "number")
+    for target in ("rare", "four", "number")
     for name in (
         "no signal",
         "no signal, the prior alone",
@@ -97,6 +112,7 @@ SCENARIOS |= {
         "five repeats",
         "three models",
         "uneven components",
+        "cut components",
         "one test set",
         "behind",
         "weak lead",
@@ -157,6 +173,7 @@ def cohort(target, families, number):
     family = np.repeat(np.arange(len(sizes)), sizes)
     draw = {
         "two": lambda size: generator.random(size) < 0.5,
+        "rare": lambda size: generator.random(size) < RARE,
         "four": lambda size: generator.choice(4, size, p=CLASS_SHARES),
         "number": lambda size: generator.normal(size=size),
     }[target]
@@ -167,13 +184,34 @@ def cohort(target, families, number):
     return family, labels
 
 
+def chain(number, genes):
+    """Return the links between genes of different families, as shared domains make them."""
+    return pd.DataFrame(
+        np.random.default_rng(number).integers(genes, size=(LINKS, 2)), columns=ENDS
+    )
+
+
+@cache
+def units(target, families, number):
+    """Return what each gene's folds keep whole: its family, or its piece of a cut component."""
+    family, _ = cohort(target, families, number)
+    if families != "cut":
+        return family
+    links = chain(number, len(family)).astype(str)
+    pieces = cut_components(pd.Series(family).rename(str), links, len(family) // 10)
+    return pd.factorize(pieces.set_index("gene_id")["component"].rename(int).sort_index())[0]
+
+
 @cache
 def folds(target, families, number, repeat, outer_folds):
     """Return each outer fold's training and test genes. A gene's name is its row."""
-    family, labels = cohort(target, families, number)
-    genes = pd.DataFrame({"label": labels, "component": family}).reset_index(names="gene_id")
+    _, labels = cohort(target, families, number)
+    genes = pd.DataFrame({"label": labels, "component": units(target, families, number)})
+    genes = genes.reset_index(names="gene_id")
+    if families == "cut":
+        genes[CUT] = neighbours(genes["gene_id"], cut_edges(genes, chain(number, len(genes))))
     plan = Splits(seed=number, outer_folds=outer_folds)
-    splits = draw_splits(genes, Arm("grouped", repeat=repeat), plan, TARGETS[target])
+    splits = draw_splits(genes, Arm("domain", repeat=repeat), plan, TARGETS[target])
     return [
         (
             Training.of(rows.query("role == 'train'"), TARGETS[target]),
@@ -225,6 +263,7 @@ def fits_of(scenario, seed, model, repeat):
 def predictions_of(scenario, seed):
     """Return the columns of `fold_predictions` that `answers` reads, with `unit`."""
     family, labels = cohort(scenario.target, scenario.families, cohort_number(seed))
+    unit = units(scenario.target, scenario.families, cohort_number(seed))
     models = [*scenario.baselines, *scenario.models]
     runs = [(model, repeat) for model in models for repeat in range(scenario.repeats)]
     fold, predicted = map(
@@ -237,7 +276,7 @@ def predictions_of(scenario, seed):
             "model": pd.Categorical([model for model, _ in runs]).repeat(len(family)),
             "repeat": np.repeat([repeat for _, repeat in runs], len(family)),
             "gene_id": np.tile(np.arange(len(family)), len(runs)),
-            "unit": np.tile(family, len(runs)),
+            "unit": np.tile(unit, len(runs)),
             "label": np.tile(labels, len(runs)),
             "fold": fold,
             "training_genes": (fold[: len(family)] != 0).sum(),

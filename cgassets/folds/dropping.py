@@ -23,7 +23,7 @@ def is_cut(rows: pd.DataFrame) -> bool:
 
 def relative_among(rows: pd.DataFrame, scored: Collection[str]) -> pd.Series:
     """Return for each row the first of the `scored` genes that it was cut from, if there is one."""
-    found = pd.Series(None, rows.index, dtype=str)
+    found = pd.Series(None, rows.index, dtype=object)
     if is_cut(rows):
         wanted, has_any = set(scored), rows[CUT].notna()
         firsts = [

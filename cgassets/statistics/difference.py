@@ -18,6 +18,10 @@ from cgassets.targets.base import Codes, Floats, FoldScores, Labels, Target
 
 BY_CHANCE = 0.1  # a spread between folds that sampling gives more often than this is no excess
 
+# A half is unbiased, but gave a false yes too often with large components. 1 is the jackknife,
+# which lost half of the true ones.
+LEVERAGE_POWER = 0.75
+
 
 class HeldOut(NamedTuple):
     """One model's outer-test predictions in one setting and subset, by gene in the order of ids."""
@@ -124,7 +128,7 @@ def difference_between(a: HeldOut, b: HeldOut) -> Difference:
     of_a, of_b = a.scores(), b.scores()
     score_a, score_b = (float(np.mean([one.by_fold for one in own])) for own in (of_a, of_b))
     designs = ((own.strata, fold, own.unit) for own in (a, b) for fold in own.fold)
-    if not all(supports_interval(*one, a.target, a.target.fewest_in_fold) for one in designs):
+    if not all(supports_interval(*one, a.target, fewest_in_fold=1) for one in designs):
         return Difference(genes, score_a, score_b)
 
     unit = min(a.unit, b.unit, key=lambda units: len(np.unique(units)))
@@ -160,7 +164,7 @@ def _stack_repeats(repeats: list[FoldScores], own: Codes, unit: Codes) -> tuple[
     by_fold, by_unit = np.array([one.by_fold for one in repeats]), []
     for one in repeats:
         leverage = np.bincount(own, one.weight)[own]
-        by_unit.append(np.bincount(unit, one.influence / np.sqrt(1 - leverage)))
+        by_unit.append(np.bincount(unit, one.influence / (1 - leverage) ** LEVERAGE_POWER))
     return by_fold, np.array(by_unit) / by_fold.shape[1]
 
 

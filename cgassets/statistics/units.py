@@ -55,12 +55,16 @@ def supports_interval(
     """Return whether these genes' units can show how much a mean of fold scores varies.
 
     If one unit is all that a fold has of a class, every resample gives that class the same score
-    there, and the interval would claim a certainty that the data lack.
+    there, and the interval would claim a certainty that the data lack. A test that measures a gene
+    against all folds can do with one, unless that unit is the whole fold.
     """
     classes = target.stratum_count
     in_class = _count_units(strata, classes, unit)
     in_fold = _count_units(fold * classes + strata, (fold.max() + 1) * classes, unit)
-    return bool(in_class.min() >= FEWEST_UNITS and in_fold.min() >= fewest_in_fold)
+    is_one_unit = _count_units(fold, fold.max() + 1, unit).min() < 2
+    return bool(
+        in_class.min() >= FEWEST_UNITS and in_fold.min() >= fewest_in_fold and not is_one_unit
+    )
 
 
 def _count_units(group: Codes, groups: int, unit: Codes) -> Codes:

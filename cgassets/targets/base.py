@@ -62,7 +62,6 @@ class Target(Protocol):
     chance: float  # the score of a model that ignores the genes
     widest_difference: float  # between two scores
     stratum_count: int
-    fewest_in_fold: int  # units of each stratum that `influence` needs in each fold
     output_shape: tuple[int, ...]  # of one gene's output
     head_size: int  # the outputs of a fine-tuned encoder's head
     as_given: Columns  # the decision and calibration of predictions that were made elsewhere

@@ -24,7 +24,6 @@ class Classes(Categorical):
     """An encoded label is its class's place in `classes`. `Target` describes each method."""
 
     output_column = "probabilities"
-    fewest_in_fold = 1
     without_interval = ("fold_sd",)
     pooled_metrics = staticmethod(class_metrics.pooled_metrics)
 

@@ -28,7 +28,6 @@ class Number(Target):
     chance = 0.0
     widest_difference = 2.0
     stratum_count = 2
-    fewest_in_fold = 2
     output_shape = ()
     head_size = 1
     output_column = "predicted_value"

@@ -27,7 +27,6 @@ class TwoClasses(Categorical):
 
     output_column = "probability"
     output_shape = ()
-    fewest_in_fold = 2
     without_interval = ("fold_sd", *two_class_metrics.CONFUSION)
     metrics = staticmethod(two_class_metrics.all_metrics)
     pooled_metrics = staticmethod(two_class_metrics.pooled_metrics)

@@ -107,6 +107,15 @@ def test_one_outer_fold_is_enough():
     assert answer(model("mine", 0.9, folds=1), model("strong", 0.6, folds=1)).answer == "yes"
 
 
+def test_a_component_that_is_all_of_one_class_in_a_fold_still_gives_an_interval():
+    mine, weak = (
+        rows.assign(unit=rows["unit"].mask((rows["fold"] == 0) & (rows["label"] == rows["label"].max()), -1))
+        for rows in (model("mine", 0.95), model("weak", 0.5))
+    )  # fmt: skip
+    row, apart = answer(mine, weak), answer(model("mine", 0.95), model("weak", 0.5))
+    assert row.answer == "yes" and row.difference == apart.difference and row.low > 0
+
+
 def test_a_component_that_fills_a_fold_gives_no_interval():
     mine, weak = (
         rows.assign(unit=rows["unit"].mask(rows["fold"] == 0, -1))
