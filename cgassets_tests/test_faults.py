@@ -5,13 +5,15 @@ import shutil
 import signal
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from cgassets import cli
-from cgassets.errors import CheckFailed
+from cgassets.errors import CheckFailed, InputError
+from cgassets.pipeline.bodies import splits as manifests
 from cgassets.store.database import write_views
 
 pytestmark = pytest.mark.slow
@@ -144,3 +146,16 @@ def test_the_baselines_have_their_report_before_an_encoder_can_kill_the_run(proj
     monkeypatch.setattr("cgassets.encoders.network.Network.gene_vectors", die)
     assert project.run()[1]
     assert project.plan().task("report").status == "current"
+
+
+def test_a_step_that_catches_a_failed_check_publishes_nothing(project, monkeypatch):
+    def careless(context):
+        with suppress(InputError):
+            context.check("components_disjoint", "a pair crosses the folds")
+        return honest(context)
+
+    honest = manifests.splits
+    monkeypatch.setattr(manifests, "splits", careless)
+    with pytest.raises(CheckFailed, match="a pair crosses"):
+        project.compute(until="splits")
+    assert project.plan().task("splits").status != "current"

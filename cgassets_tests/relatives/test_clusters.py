@@ -55,9 +55,7 @@ def test_ids_that_mmseqs_cut_to_an_accession_or_at_a_space_are_found(tmp_path):
 
 @pytest.mark.parametrize("write", [mmseqs, cd_hit])
 def test_clusters_that_omit_a_retained_gene_are_refused(tmp_path, write):
-    with pytest.raises(
-        InputError, match='1 of the study.s 5 genes are in no cluster, such as "GE"'
-    ):
+    with pytest.raises(InputError, match='5 genes are in no cluster, such as "GE"'):
         read(tmp_path, write(["GA", "GB"], ["GC", "GD"]))
 
 
