@@ -118,7 +118,7 @@ class Project:
             labels=[{"path": shared / "paper/cohort.tsv"}],
             reference={"kind": "fasta", **{k: shared / file for k, file in reference.items()}},
             homology={"edges": shared / "paper/homology_edges.tsv"},
-            splits={},
+            splits={"settings": ["stratified", "grouped"]},
             bootstrap={},
         )
 

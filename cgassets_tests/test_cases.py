@@ -100,3 +100,60 @@ def test_overlapping_promoters_earn_no_score(case):
     scores = project.sql("FROM leaderboard WHERE model = 'p7' OR model LIKE '%promoter'")
     assert len(scores) == 4 and scores["balanced_accuracy"].between(0.35, 0.65).all()
     assert project.values("SELECT answer <> 'yes' FROM answers") == [[True]]
+
+
+@pytest.fixture
+def told(shared, project, monkeypatch):
+    """Runs a case's own command in a copy of its folder, and returns what that prints."""
+
+    def run(name):
+        folder = shutil.copytree(shared / "cases" / name, project.folder / "case")
+        monkeypatch.chdir(folder)
+        printed, error = project.cli(
+            *(folder / "command.txt").read_text().split()[1:], "--jobs", "1"
+        )
+        assert not error
+        (project.path,) = folder.glob("*.toml")
+        return " ".join(printed.split())
+
+    return run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["baselines/length-band", "relatives/shared-domain", "relatives/tiled-peptides"]
+)
+def test_what_a_cheap_model_or_a_relative_gives_away_earns_no_yes(told, project, name):
+    printed = told(name)
+    assert project.values("SELECT answer <> 'yes' FROM answers WHERE setting = 'domain'") == [
+        [True]
+    ]
+    assert "when no test gene has a relative in training" in printed
+    assert "owes nothing" not in printed
+
+
+@pytest.mark.slow
+def test_overlaps_give_no_baseline_the_lead_over_an_honest_feature(told):
+    assert "Yes: honest beats every baseline, when no test gene has a relative" in told("relatives/overlapping-windows")  # fmt: skip
+
+
+@pytest.mark.slow
+def test_adapters_are_named_and_make_no_relatives(told, project):
+    printed = told("relatives/constant-adapters")
+    assert project.values("SELECT count(*) FROM alignments WHERE query <> target") == [[0]]
+    left, right = project.sql("FROM shared_stretches")["stretch"]
+    assert (len(left), len(right)) == (25, 25) and left in printed and right in printed
+    assert project.values("SELECT DISTINCT setting FROM splits ORDER BY 1") == [["domain"], ["stratified"]]  # fmt: skip
+
+
+@pytest.mark.slow
+def test_synonymous_sequences_are_not_identical_and_best_hit_tells_them_apart(told, project):
+    printed = told("relatives/codonbert-rna")
+    assert "0 are identical" in printed and "40 have the very protein" in printed
+    assert project.values("SELECT count(DISTINCT predicted_value) > 10 FROM fold_predictions WHERE model = 'best_hit' AND setting = 'published'") == [[True]]  # fmt: skip
+
+
+def test_clusters_under_ids_that_mmseqs_cut_keep_all_their_pairs(case, project):
+    project.path = case("relatives/cluster-ids-cut").path.with_name("mix.toml")
+    project.compute(until="splits")
+    assert project.values("SELECT edges, crossing_edges FROM split_diagnostics") == [[30, 0]]

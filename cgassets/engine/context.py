@@ -116,8 +116,16 @@ class StepContext:
         return "dna" if self.reads(tables.DNA) else "protein"
 
     def read_retained(self) -> pd.DataFrame:
-        """Return the retained genes with that input: the table `proteins`, or else `dna`."""
-        return self.read(sequence_table(self.alphabet))
+        """Return the retained genes with that input: the table `proteins`, or else `dna`.
+
+        If the step reads coding sequences too, they are in a column `cds`.
+        """
+        genes = self.read(sequence_table(self.alphabet))
+        if self.reads(tables.CDS):
+            genes["cds"] = genes["gene_id"].map(
+                self.read(tables.CDS).set_index("gene_id")["sequence"]
+            )
+        return genes
 
     def splits(self, arm: Arm) -> pd.DataFrame:
         """Return one arm's rows of this step's folds. An omitted setting has none."""

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 class BestHit(ModelKind):
     kind: Literal["best_hit"] = "best_hit"
+    version: ClassVar[int] = 1
     traits: ClassVar[Traits] = Traits(reads_only_sequences=False)
 
     def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
-        return main_tables(tables.ALIGNMENTS)
+        return main_tables(tables.ALIGNMENTS, *study.identity_tables)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:
         from cgassets.folds.drawing import resampling_groups
@@ -29,7 +30,7 @@ class BestHit(ModelKind):
         from cgassets.relatives.closest import Hits
 
         hits = Hits(context.read(tables.ALIGNMENTS), resampling_groups(rows))
-        return Prepared(BestHitLearner(hits), rows["gene_id"])
+        return Prepared(BestHitLearner(hits, context.read_retained()), rows["gene_id"])
 
     def rules(self) -> Rules:
         from cgassets.models.decision import BEST_HIT_RULES

@@ -9,7 +9,7 @@ from cgassets.config.fields import REGION_INPUTS
 from cgassets.engine.context import StepContext
 from cgassets.labels.names import GeneIndex
 from cgassets.pipeline.bodies.sequences import find_regions, find_transcripts
-from cgassets.relatives.closest import best_first
+from cgassets.relatives.closest import best_first, nearest_synonyms
 from cgassets.relatives.search import find_relatives
 from cgassets.sequences import quality
 from cgassets.sequences.attrition import Kept
@@ -119,8 +119,14 @@ def with_closest(
     hits = pd.DataFrame(columns=["query", "target", "bits", "evalue"])
     if len(asked := sequences[sequences["input"] == context.alphabet]):
         hits = find_relatives(asked, training, context.config.homology, context.alphabet)
-        genes = with_copies(genes, asked, training)
+    # Where both sides have a coding sequence, a gene with other codons is another gene.
+    if "cds" in training and len(coding := sequences[sequences["input"] == "cds"]):
+        genes = with_copies(genes, coding, training.assign(sequence=training["cds"]))
+    else:
+        genes, coding = with_copies(genes, asked, training), sequences[:0]
     best = best_first(hits).drop_duplicates("query").set_index("query")
-    best["hit_gene_id"] = best["target"]
-    best["hit_label"] = best["target"].map(training.set_index("gene_id")["label"])
+    best["cds"] = coding.set_index("gene_id")["sequence"].reindex(best.index)
+    place = pd.Index(training["gene_id"]).get_indexer(pd.Index(best["target"]))
+    closest = training.iloc[nearest_synonyms(place, best, training)].set_axis(best.index)
+    best["hit_gene_id"], best["hit_label"] = closest["gene_id"], closest["label"]
     return QueryGenes(genes.join(best[HIT], on="gene_id"), sequences)

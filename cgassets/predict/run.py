@@ -28,7 +28,8 @@ class Prediction(NamedTuple):
     as_text: dict[str, list[str]]  # by heading, for the rows that were scored
     how_to_read: str
     chance: float
-    cross_validated: pd.Series  # the mean of estimate, low and high, in the main setting
+    cross_validated: pd.Series  # the mean of estimate, low and high, in `setting`
+    setting: str  # on whose folds the final model was selected
 
 
 def predict(
@@ -55,6 +56,7 @@ def predict(
         *target.show(rows[rows["not_scored"].isna()], known),
         target.chance,
         cross_validated,
+        setting,
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from rapidfuzz.distance import Hamming
+from rapidfuzz.process import cdist
 
 NO_HIT = -1
 ABSENT = -1  # as an index, it takes the last element
@@ -48,3 +50,23 @@ class Hits:
         codes, distinct = genes.factorize()
         positions = [self._position_of_gene.get(gene, ABSENT) for gene in distinct.to_list()]
         return np.asarray(np.take(np.array(positions, dtype=np.intp), codes))
+
+
+def nearest_synonyms(
+    closest: NDArray[np.intp], asked: pd.DataFrame, known: pd.DataFrame
+) -> NDArray[np.intp]:
+    """Return the `closest` hits, each moved to the gene of that very protein with the nearest CDS.
+
+    Genes of one protein tie as hits. `closest` has a place in `known`, or NO_HIT, for each row of
+    `asked`. `known` has sequence; nothing moves unless both tables have cds.
+    """
+    if "cds" not in asked or "cds" not in known:
+        return closest
+    protein, moved = pd.factorize(known["sequence"])[0], closest.copy()
+    hit = np.where((closest == NO_HIT) | asked["cds"].isna(), ABSENT, protein[closest])
+    by_gene_id = np.argsort(known["gene_id"].to_numpy(str))  # which settles the ties that are left
+    for shared in np.intersect1d(hit, np.flatnonzero(np.bincount(protein) > 1)):
+        rows, synonyms = np.flatnonzero(hit == shared), by_gene_id[protein[by_gene_id] == shared]
+        texts = asked["cds"].iloc[rows].to_list(), known["cds"].iloc[synonyms].to_list()
+        moved[rows] = synonyms[cdist(*texts, scorer=Hamming.distance).argmin(axis=1)]
+    return moved

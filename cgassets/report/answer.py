@@ -9,7 +9,7 @@ from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report import overview
 from cgassets.report.caveats import caveats
 from cgassets.report.evidence import Evidence, listed
-from cgassets.report.published import leaks
+from cgassets.report.leaks import leakage, leaks
 from cgassets.study import Study
 
 
@@ -45,7 +45,7 @@ def answer(evidence: Evidence) -> Answer:
         headline(evidence, main),
         overview.task(evidence),
         by_model(evidence) or [_baselines_alone(evidence)],
-        overview.leakage(evidence),
+        leakage(evidence),
         overview.next_step(evidence),
         context,
     )
@@ -79,8 +79,8 @@ def _published(evidence: Evidence) -> Iterator[str]:
 def headline(evidence: Evidence, setting: str) -> str:
     """Return one sentence on the models of `[verdicts] models` in this setting."""
     study, rows, when = evidence.study, evidence.answers_in(setting), setting_named(setting).clause
-    if setting == PUBLISHED and leaks(evidence):
-        when += ", where test genes have relatives in training"
+    if leaks(evidence, setting):
+        when += ", though test genes have relatives in training"
     if not study.baseline_choice.strong:
         when += " (the strong baselines were left out)"
     if rows.empty:

@@ -1,14 +1,11 @@
-"""The first screen's sentences beside the answer: the task, the leakage and what to do next."""
-
-from collections.abc import Iterator
+"""The first screen's sentences beside the answer: the task, and what to do next."""
 
 import pandas as pd
 
-from cgassets.folds.settings import PUBLISHED, setting_named
+from cgassets.folds.settings import PUBLISHED
 from cgassets.report.evidence import Evidence
-from cgassets.report.published import describe_leak, leaks
+from cgassets.report.leaks import leaks
 
-WORTH_MENTIONING = 0.05  # a fall in the score
 MOST_GROWTH = 10  # by which it is worth advising a cohort to grow
 
 
@@ -24,58 +21,6 @@ def task(evidence: Evidence) -> str:
         f"The score is the {wording.name} on genes held out of training: {meaning}. Chance is "
         f"{wording.say(evidence.chance)}."
     )
-
-
-def leakage(evidence: Evidence) -> str:
-    """Return how much of the scores is owed to relatives in training."""
-    published = describe_leak(evidence) if PUBLISHED in evidence.settings else ()
-    return " ".join([*published, *_falls(evidence), *_relatives_left(evidence)])
-
-
-def _falls(evidence: Evidence) -> Iterator[str]:
-    """Yield the leader's fall from a split that ignores relatives, and any larger fall."""
-    wording, main = evidence.wording, evidence.main_setting
-    loose = next((s for s in (PUBLISHED, "stratified") if s in evidence.settings), None)
-    if not loose or main in (PUBLISHED, "stratified"):
-        return
-    before, after = (evidence.scores_in(s).set_index("model")["mean"] for s in (loose, main))
-    falls = (before - after).dropna()
-    if (model := evidence.leader) in falls:
-        change = wording.with_unit(wording.show(abs(falls[model])))
-        yield (
-            f"{model} scores {wording.say(before[model])} {setting_named(loose).clause}, and "
-            f"{wording.say(after[model])} {setting_named(main).clause}: "
-            + (f"a fall of {change}." if falls[model] > 0 else "it owes nothing to relatives.")
-        )
-    own = falls[falls.index.isin(list(evidence.study.own_models)) & (falls > WORTH_MENTIONING)]
-    worst = str((own if len(own) else falls).idxmax())
-    if worst != model and falls[worst] > WORTH_MENTIONING:
-        scores = f"{wording.say(before[worst])} to {wording.say(after[worst])}"
-        yield f"{evidence.explained(worst)} falls from {scores}."
-
-
-def _relatives_left(evidence: Evidence) -> Iterator[str]:
-    """Yield how many test genes align with a training gene, and the leader's score without them."""
-    if evidence.by_hit.empty:
-        yield "Homologs were given, not aligned, so other relatives across folds were not sought."
-        return
-    parts, where = _leader_by_hit(evidence), setting_named(evidence.main_setting).clause
-    if True not in parts.index:
-        yield f"No test gene aligns with a training gene {where}."
-        return
-    if evidence.main_setting != PUBLISHED:  # whose count is already said
-        related = parts["genes"][True]
-        yield f"{related:,} test genes still align with a training gene {where}."
-    if len(parts) == 2 and parts["estimate"].notna().all():
-        those, rest = parts["estimate"].map(evidence.wording.say)
-        yield f"{evidence.leader} scores {those} on those, and {rest} on the rest."
-
-
-def _leader_by_hit(evidence: Evidence) -> pd.DataFrame:
-    """Return the leader's rows of `by_hit` in the main setting, by has_hit."""
-    rows = evidence.by_hit
-    own = (rows["setting"] == evidence.main_setting) & (rows["model"] == evidence.leader)
-    return rows[own].set_index("has_hit")
 
 
 def next_step(evidence: Evidence) -> str:
@@ -111,14 +56,13 @@ def next_step(evidence: Evidence) -> str:
 def _after_a_yes(evidence: Evidence, model: str) -> str:
     """Return the check that a yes has not passed yet, or else how to use the model."""
     main, study = evidence.main_setting, evidence.study
-    if main == "stratified":
-        return 'Add "grouped" to the settings under [splits], which keeps relatives apart.'
-    if main == PUBLISHED and leaks(evidence):
-        return f"Trust {model} only on sequences that are as close to its training set as these."
-    if True in _leader_by_hit(evidence).index and "domain" not in study.settings:
+    if leaks(evidence, main):
+        strict = "grouped" if study.homology.edges else "domain"
+        if main == PUBLISHED or strict in study.settings:
+            return f"Trust {model} only on sequences as close to its training set as these are."
         return (
-            f"Check that {model} also wins with no relative at all in training: add "
-            '"domain" to the settings under [splits].'
+            f"Check that {model} also wins with no relative in training: add "
+            f'"{strict}" to the settings under [splits].'
         )
     if model not in study.fitted_models:
         return f"Make sure that {model} never saw these test genes, or their relatives."

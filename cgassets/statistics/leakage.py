@@ -7,9 +7,10 @@ from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap
 from cgassets.folds.drawing import by_arm
 from cgassets.folds.settings import PUBLISHED
-from cgassets.relatives.closest import NO_HIT, Hits
+from cgassets.relatives.closest import NO_HIT, Hits, nearest_synonyms
 from cgassets.relatives.graph import components_of, identical_pairs, undirected
 from cgassets.relatives.links import Alphabet, links
+from cgassets.relatives.shared_by_all import SharedByAll
 from cgassets.relatives.tracing import traces_of
 from cgassets.statistics.bootstrap import pooled_scores
 from cgassets.targets.base import Target
@@ -24,21 +25,29 @@ def closest_training_hits(
     """Return the `leakage` table, from `splits`, `alignments` and the aligned sequences' table."""
     twins = undirected(identical_pairs(sequences, alphabet))
     twin_set = components_of(sequences["gene_id"], twins).set_index("gene_id")["component"]
+    by_gene = sequences.set_index("gene_id", drop=False)
+    same_text = by_gene["cds"] if "cds" in sequences else twin_set
     genes = splits["gene_id"].drop_duplicates()
     hits, found = Hits(alignments, genes.set_axis(genes)), []
     for _, rows in splits.groupby([*Arm._fields, "fold"], sort=False):
         train, test = rows[rows["role"] == "train"], rows[rows["role"] == "test"]
         row, place = hits.closest(list(test["gene_id"]), list(train["gene_id"]))
         best = hits.table.reindex(row).set_axis(test.index)
-        labels = train["label"].iloc[place].set_axis(test.index).mask(place == NO_HIT)
+        place = nearest_synonyms(place, by_gene.loc[test["gene_id"]], by_gene.loc[train["gene_id"]])
+        closest = train[["gene_id", "label"]].iloc[place].set_axis(test.index)[place != NO_HIT]
+        identical, same_protein = (
+            test["gene_id"].map(kind).isin(train["gene_id"].map(kind))
+            for kind in (same_text, twin_set)
+        )
         found.append(
             test[[*Arm._fields, "fold", "gene_id", "label"]].assign(
-                hit_gene_id=best["target"],
-                hit_label=labels,
+                hit_gene_id=closest["gene_id"],
+                hit_label=closest["label"],
                 bits=best["bits"],
                 evalue=best["evalue"],
                 identity=best["identity"],
-                identical=test["gene_id"].map(twin_set).isin(train["gene_id"].map(twin_set)),
+                identical=identical,
+                synonymous=same_protein & ~identical,
             )
         )
     table = pd.concat(found, ignore_index=True)
@@ -47,6 +56,8 @@ def closest_training_hits(
     place = pd.Index(sequences["gene_id"]).get_indexer
     pairs = links(place(pd.Index(untraced["gene_id"])), place(pd.Index(untraced["hit_gene_id"])))
     proteins = sequences["sequence"].to_numpy(object)
+    if len(pairs):
+        proteins = SharedByAll.among(proteins, alphabet).left_out_of(proteins)
     table.loc[untraced.index, "identity"] = traces_of(pairs, proteins, proteins)[:, 0]
     return table
 
@@ -56,6 +67,18 @@ def without_relatives(predictions: pd.DataFrame, leakage: pd.DataFrame) -> pd.Da
     published = leakage[(leakage["setting"] == PUBLISHED) & (leakage["subset"] == "all")]
     alone = published.loc[published["hit_gene_id"].isna(), "gene_id"]
     return predictions[(predictions["setting"] == PUBLISHED) & predictions["gene_id"].isin(alone)]
+
+
+def scores_on_published_genes(
+    predictions: pd.DataFrame, target: Target, config: Bootstrap
+) -> pd.DataFrame:
+    """Return `published_gene_scores`, from `fold_predictions` with `unit`."""
+    tested = predictions.loc[predictions["setting"] == PUBLISHED, "gene_id"]
+    same = predictions[predictions["gene_id"].isin(tested) & (predictions["subset"] == "all")]
+    return pd.concat(
+        pooled_scores(rows.assign(fold=0), target, config).assign(**arm._asdict())
+        for arm, rows in by_arm(same).items()
+    )
 
 
 def scores_by_identity(

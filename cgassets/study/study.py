@@ -114,6 +114,11 @@ class Study(Section):
         """Return the table of retained genes, with the sequences that relatives are found by."""
         return tables.DNA if self.main_input == "dna" else tables.PROTEINS
 
+    @property
+    def identity_tables(self) -> list[tables.Table]:
+        """Return `retained_table`, with any coding sequences: they tell synonymous genes apart."""
+        return [self.retained_table, *([tables.CDS] if self.main_input == "cds" else [])]
+
     @cached_property
     def declared_models(self) -> dict[str, ModelKind]:
         """Return the models that the user declared, each after those that it builds on."""

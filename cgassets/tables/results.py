@@ -14,7 +14,7 @@ from cgassets.tables.columns import (
     SETTING,
     SUBSET,
 )
-from cgassets.tables.schema import Column, count, declare, flag, number, optional, text
+from cgassets.tables.schema import Column, count, declare, flag, number, optional, sparse, text
 
 SUMMARY = declare(
     "summary",
@@ -123,6 +123,7 @@ LEAKAGE = declare(
     *CLOSEST,
     *optional(number("identity", "Identical columns over all columns of that alignment.")),
     flag("identical", "Whether a training gene has the very same sequence."),
+    *sparse(flag("synonymous", "Whether one has its very protein, but none its coding sequence.")),
 )
 SIMILARITY_SCORES = declare(
     "similarity_scores",
@@ -141,6 +142,14 @@ LEAKAGE_SCORES = declare(
     MODEL,
     *ARM,
     flag("has_hit", "Whether these genes align with a training gene."),
+    *POOLED_SCORE,
+)
+PUBLISHED_GENE_SCORES = declare(
+    "published_gene_scores",
+    "One row per model, arm and metric, on the published split's test genes alone.",
+    "model setting subset repeat metric",
+    MODEL,
+    *ARM,
     *POOLED_SCORE,
 )
 PAPER_COMPARISON = declare(

@@ -17,7 +17,7 @@ def predict_and_show(
     home: Home, name: str, model: str, genes: list[str], fasta: Path | None, *, as_csv: bool
 ) -> None:
     study, names = find_study(home, name), " ".join(genes).replace(",", " ").split()
-    rows, outputs, how_to_read, chance, (estimate, low, high) = predict(
+    rows, outputs, how_to_read, chance, (estimate, low, high), setting = predict(
         home, study, model, names, fasta
     )
     scored, wording = rows[rows["not_scored"].isna()], study.wording
@@ -37,7 +37,7 @@ def predict_and_show(
         print("SYNTHETIC: made-up data or random-weight encoders.", file=aside)
     interval = "" if pd.isna(low) else f" [{wording.say(low)}, {wording.say(high)}]"
     print(
-        f"In {study.main_setting} cross-validation, {model} has a {wording.name} of "
+        f"In {setting} cross-validation, {model} has a {wording.name} of "
         f"{wording.say(estimate)}{interval}; chance is {wording.say(chance)}.",
         file=aside,
     )

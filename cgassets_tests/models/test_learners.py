@@ -70,7 +70,10 @@ def best_hit(units, score):
         ("y", "b", 40),
     ]
     alignments = pd.DataFrame(pairs, columns=["query", "target", "bits"])
-    learner = BestHitLearner(Hits(alignments, pd.Series(list(units), list("abcdexyz"))))
+    learner = BestHitLearner(
+        Hits(alignments, pd.Series(list(units), list("abcdexyz"))),
+        pd.DataFrame({"gene_id": list("abcdexyz")}),
+    )
     (fit,) = learner.fit(
         Request(list("abcde"), np.arange(5) < 2, score, ["best_hit"], 0, TwoClasses())
     )

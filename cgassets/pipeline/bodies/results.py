@@ -14,6 +14,7 @@ from cgassets.statistics.leakage import (
     external_scores,
     scores_by_hit,
     scores_by_identity,
+    scores_on_published_genes,
     without_relatives,
 )
 from cgassets.statistics.paper import NEEDED, compare_with_paper
@@ -117,6 +118,12 @@ def leakage(context: StepContext) -> Outputs:
         tables.LEAKAGE_SCORES: pd.concat(by_hit),
         tables.SIMILARITY_SCORES: pd.concat(by_identity),
     }
+
+
+def published_gene_scores(context: StepContext) -> Outputs:
+    """One row per model and arm: its score on the genes that the published split tests."""
+    evidence = _predictions(context), context.target, context.config.bootstrap
+    return {tables.PUBLISHED_GENE_SCORES: scores_on_published_genes(*evidence)}
 
 
 def external_summary(context: StepContext) -> Outputs:

@@ -40,7 +40,7 @@ def request_step(study: Study, name: str) -> Step:
 
 def _lookup_reads(study: Study) -> Reads:
     """Return the tables against which a gene is looked up."""
-    cohort = main_tables(tables.COHORT, tables.TRANSCRIPTS, study.retained_table)
+    cohort = main_tables(tables.COHORT, tables.TRANSCRIPTS, *study.identity_tables)
     return cohort + reference_reads(study)
 
 

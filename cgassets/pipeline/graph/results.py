@@ -58,21 +58,23 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
         "models": study.verdicts.headline_models(study.own_models),
         "baselines": list(study.baselines),
     }
-    yield result(tables.ANSWERS, version=4, reads=judged, **question)
-    yield result(tables.VERDICTS, version=4, reads=every(*summary) + predictions, verdicts=test)
+    yield result(tables.ANSWERS, version=5, reads=judged, **question)
+    yield result(tables.VERDICTS, version=5, reads=every(*summary) + predictions, verdicts=test)
     if study.wording.has_probabilities:
         reads, bins = every(tables.FOLD_PREDICTIONS), study.calibration.bins
         yield result(tables.RELIABILITY, version=1, reads=reads, positive=study.positive, bins=bins)
     if study.permuted_models:
         reads = every(tables.SUMMARY, tables.PERMUTATIONS)
         yield result(tables.PERMUTATION_TESTS, version=1, reads=reads, alpha=study.verdicts.alpha)
+    if PUBLISHED in study.settings:
+        yield result(tables.PUBLISHED_GENE_SCORES, version=1, reads=predictions, **resampling)
     if reads := every(tables.ALIGNMENTS):
         written = (tables.LEAKAGE, tables.LEAKAGE_SCORES, tables.SIMILARITY_SCORES)
-        reads += predictions + main_tables(study.retained_table)
-        yield result(*written, version=4, reads=reads, **resampling)
+        reads += predictions + main_tables(*study.identity_tables)
+        yield result(*written, version=5, reads=reads, **resampling)
         if PUBLISHED in study.settings:
             reads = judged + main_tables(tables.LEAKAGE)
-            yield result(tables.UNRELATED_ANSWERS, version=4, reads=reads, **question)
+            yield result(tables.UNRELATED_ANSWERS, version=5, reads=reads, **question)
     if reads := every(tables.EXTERNAL_PREDICTIONS):
         yield result(tables.EXTERNAL_SUMMARY, version=2, reads=reads, **resampling)
     if study.compare_with_paper:
@@ -87,7 +89,7 @@ def report_step(study: Study, steps: list[Step]) -> Step:
     return Step(
         (tables.REPORT,),
         f"{BODIES}.report:report",
-        5,
+        6,
         "results",
         reads=[(step.name, table) for step in steps for table in step.writes],
         config=Config(study=described),
