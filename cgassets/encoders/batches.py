@@ -80,7 +80,7 @@ def _real_ranges(windows: Sequence[Window], offsets: NDArray[np.integer]) -> NDA
     """Return each row's real tokens as a range of the flattened batch; a filler's is empty."""
     ranges = np.zeros((len(offsets), 2), dtype=np.int64)
     ranges[: len(windows)] = [(window.real_start, window.real_stop) for window in windows]
-    return ranges + offsets[:, None]
+    return np.asarray(ranges + offsets[:, None])
 
 
 def windows_by_gene(tokens: pd.DataFrame) -> dict[str, GeneWindows]:

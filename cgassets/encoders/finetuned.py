@@ -67,7 +67,8 @@ class EpochLearner(Learner):
         centre, spread = request.target.scale(request.labels)
         labels, size = (request.labels - centre) / spread, self.model.genes_per_step
         for rows in np.split(order, range(size, len(order), size)):
-            yield TrainingStep([genes[request.train[r]] for r in rows], labels[rows], weights[rows])
+            chosen = [genes[request.train[row]] for row in rows.tolist()]
+            yield TrainingStep(chosen, labels[rows], weights[rows])
 
 
 class FinetunedLearner(EpochLearner):

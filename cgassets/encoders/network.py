@@ -154,4 +154,4 @@ class Network:
         weights = np.array([window.weight for window in windows], dtype=np.float64)
         firsts = np.cumsum([0, *(len(gene) for gene in genes[:-1])])
         weighted = torch.cat(means).cpu().numpy() * weights[:, None]
-        return np.add.reduceat(weighted, firsts).astype(np.float32)
+        return np.asarray(np.add.reduceat(weighted, firsts), dtype=np.float32)

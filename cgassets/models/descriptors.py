@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from Bio.Data.CodonTable import standard_dna_table
+from Bio.Data.CodonTable import unambiguous_dna_by_id
 from scipy import sparse
 
 from cgassets.models import residues
@@ -124,7 +124,7 @@ def _of_coding_sequences(letters: Letters, positions: Sequence[int]) -> Iterator
 
 def _translated(cds: str) -> str:
     """Return the protein, with an X for a stop or an ambiguous codon."""
-    residue_of = standard_dna_table.forward_table
+    residue_of = unambiguous_dna_by_id[1].forward_table
     return "".join([residue_of.get(cds[start : start + 3], "X") for start in range(0, len(cds), 3)])
 
 

@@ -29,7 +29,9 @@ class Features(NamedTuple):
     @property
     def dense(self) -> Floats:
         """Return the matrix with its zeros written out."""
-        return np.asarray(self.matrix.toarray() if sparse.issparse(self.matrix) else self.matrix)
+        return np.asarray(
+            self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
+        )
 
 
 def sequence_features(
@@ -54,7 +56,7 @@ def sequence_features(
         shares = 1 / np.bincount(gene)[gene]
         matrix = sparse.csr_array((shares, (gene, np.arange(len(gene))))) @ matrix
     cells = matrix.shape[0] * matrix.shape[1]
-    if sparse.issparse(matrix) and (
+    if not isinstance(matrix, np.ndarray) and (
         cells < MIN_SPARSE_CELLS or matrix.nnz > MAX_SPARSE_DENSITY * cells
     ):
         matrix = matrix.toarray()

@@ -31,7 +31,7 @@ def find_gaps(matrix: Floats) -> Mask:
         for edge, neighbour in (values[:2], values[:-3:-1]):
             if edge in SENTINELS and abs(edge) > 2 * abs(neighbour):
                 gaps[:, number] |= column == edge
-        runner_up, most = np.sort(counts)[-2:]
+        runner_up, most = map(int, np.sort(counts)[-2:])
         if len(values) > 10 and most >= max(5 * runner_up, 0.02 * len(column)):
             spike = values[counts.argmax()]
             at_spike[number] = column == spike

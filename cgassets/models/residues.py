@@ -21,7 +21,7 @@ PROPERTIES: dict[str, Sequence[float]] = {
     "aromaticity": [residue in "FHWY" for residue in RESIDUES],
     "branching": [residue in "ITV" for residue in RESIDUES],
 }  # fmt: skip
-STANDARDIZED = {name: (v - np.mean(v)) / np.std(v) for name, v in PROPERTIES.items()}
+STANDARDIZED = {name: (np.array(v) - np.mean(v)) / np.std(v) for name, v in PROPERTIES.items()}
 DISTANCES = (1, 2, 3, 4, 7)  # a strand turns every 2 residues, and a helix every 3.6
 WINDOWS = (5, 15)  # residues
 

@@ -13,7 +13,7 @@ Places = NDArray[np.intp]
 # The columns of `alignments`, with two differences. Query and target are places among the
 # sequences that were searched, and an E-value is per letter of the targets. So a link depends on
 # its pair alone, and stays true in a cohort of another size.
-Links = pd.DataFrame
+type Links = pd.DataFrame
 
 
 class Trace(NamedTuple):

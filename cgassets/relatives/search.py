@@ -1,6 +1,6 @@
 """The one search for relatives: a study's finders, joined and wrapped."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -101,7 +101,7 @@ def find_relatives(
     rule: Homology,
     alphabet: Alphabet = "protein",
     *,
-    finders: list[tuple[str, Finder]] | None = None,
+    finders: Sequence[tuple[str, Finder]] | None = None,
     train: Collection[str] = (),
 ) -> pd.DataFrame:
     """Return the table `alignments`: each query's hits among the targets.

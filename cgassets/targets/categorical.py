@@ -53,7 +53,7 @@ class Categorical(Target):
         return np.asarray(len(labels) / (self.stratum_count * sizes))
 
     def weights(self, labels: Labels) -> Floats:
-        return self.class_weights(labels).take(labels.astype(int))
+        return np.asarray(self.class_weights(labels).take(labels.astype(int)))
 
     def exact_score(self, labels: Labels, predicted: Labels) -> Fraction:
         """Return the balanced accuracy as a fraction, so that ties are real."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cgassets.targets.base import Codes, Floats, Metrics, Predictions
+from cgassets.targets.base import Floats, Metrics, Predictions
 from cgassets.targets.class_scores import (
     balanced_accuracy,
     counts_by_rank,
@@ -48,7 +49,7 @@ def pooled_metrics(genes: Predictions, counts: Floats) -> Metrics:
     return {CLASSES.column: score, "auroc": _mean_auroc(genes, counts, slice(None))}
 
 
-def _mean_auroc(genes: Predictions, counts: Floats, among: slice | Codes) -> Floats:
+def _mean_auroc(genes: Predictions, counts: Floats, among: slice | NDArray[np.bool_]) -> Floats:
     """Return the mean of each class's AUROC against the rest, among some of the genes."""
     labels, counts = genes.labels[among], counts[among]
     areas = [

@@ -5,9 +5,9 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from cgassets.config.fields import NAME_PATTERN, identifier
+from cgassets.config.fields import NAME_PATTERN, Input, identifier
 from cgassets.errors import InputError
 from cgassets.files import read_text, text_sha256, write_text
 from cgassets.kinds.baselines import baselines
@@ -52,7 +52,8 @@ def study_text(name: str, found: Survey, encoders: Sequence[str], predictions: P
     sections: list[tuple[str, dict[str, Any]]] = [("[[labels]]", keys) for keys in found.labels]
     sections.append(("[splits]", {"settings": ["stratified", "domain"]}))
     models: dict[str, dict[str, Any]] = {}
-    taken, judged = {"theirs", *baselines([found.input], aligned=True, strong=True)}, []
+    built_in = baselines([cast("Input", found.input)], aligned=True, strong=True)
+    taken, judged = {"theirs", *built_in}, []
     for number, encoder in enumerate(dict.fromkeys(encoders), start=1):
         model = _as_name(Path(encoder).name)[:38] or "encoder"
         model = f"{model}_{number}" if identifier(model) in taken else model

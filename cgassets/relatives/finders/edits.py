@@ -106,7 +106,7 @@ class Edits(Finder):
             texts, limits = list(targets[places]), allowed[places]
             for block in np.array_split(alike, -(-len(alike) * len(places) // PAIRS_AT_ONCE)):
                 distances = edit_distances(
-                    list(queries[block]), texts, limits.max(), self._alphabet
+                    list(queries[block]), texts, int(limits.max()), self._alphabet
                 )
                 for query, edits, is_near in zip(
                     block, distances, distances <= limits, strict=True

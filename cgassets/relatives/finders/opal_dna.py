@@ -128,7 +128,7 @@ class _Targets:
         numbers, firsts = np.unique(pairs >> 24, return_index=True)
         rows = [
             row
-            for number, own in zip(numbers, pairwise([*firsts, len(pairs)]), strict=True)
+            for number, own in zip(numbers.tolist(), pairwise([*firsts, len(pairs)]), strict=True)
             for row in self._align(pieces[number], pairs[slice(*own)] % 2**24, starts[slice(*own)])
         ]
         return np.array(rows, dtype=float).reshape(-1, len(PART_COLUMNS))

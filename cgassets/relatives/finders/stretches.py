@@ -95,7 +95,7 @@ class Chance:
     def shortest_stretch(self, query_lengths: NDArray[np.int64]) -> int:
         """Return a length that every significant stretch has at least."""
         lengths = np.union1d(self._lengths, query_lengths)
-        for length in range(1, min(LONGEST_WORD[self._alphabet], self._lengths.max() + 1)):
+        for length in range(1, min(LONGEST_WORD[self._alphabet], int(self._lengths.max()) + 1)):
             needed = self.bits_needed(lengths[lengths >= length][:1], np.array(length))
             if length * MAX_BITS_PER_LETTER[self._alphabet] >= needed[0]:
                 return length
@@ -119,11 +119,11 @@ class Side:
         self.text, size = Text(sequences, alphabet), len(LETTERS[alphabet])
         self.row = self.text.row
         codes = np.minimum(self.text.codes[: len(self.row)], size)  # the last is no letter
-        counts = np.bincount(self.row * (size + 1) + codes, minlength=len(sequences) * (size + 1))
-        counts = counts.reshape(-1, size + 1)[:, :size]
+        cells = np.bincount(self.row * (size + 1) + codes, minlength=len(sequences) * (size + 1))
+        counts = cells.reshape(-1, size + 1)[:, :size]
         if frequencies is None:
-            frequencies = counts.sum(axis=0) + COHORT_PRIOR / size
-            frequencies = frequencies + frequencies[::-1] * (alphabet == "dna")  # on both strands
+            totals = counts.sum(axis=0) + COHORT_PRIOR / size
+            frequencies = totals + totals[::-1] * (alphabet == "dna")  # on both strands
         self.frequencies = frequencies / frequencies.sum()
         own = (counts + OWN_PRIOR * self.frequencies) / (counts.sum(axis=1)[:, None] + OWN_PRIOR)
         own_bits = _in_units(np.pad(-np.log2(own), ((0, 0), (0, 1))))[self.row, codes]
