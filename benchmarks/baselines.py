@@ -28,6 +28,7 @@ synthetic = true
 labels = [{{path = "{SHARED}/paper/cohort.tsv"}}]
 reference = {{kind = "fasta", cds = "{SHARED}/standin/cds809.fasta"}}
 homology = {{edges = "{SHARED}/paper/homology_edges.tsv"}}
+baselines = {{strong = false}}
 """
 
 

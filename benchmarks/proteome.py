@@ -1,7 +1,7 @@
 """A baseline study of the human proteome with DIAMOND, from its files to each command.
 
 A gene is constrained if gnomAD v2.1.1 gives it a LOEUF below 0.35. All others, including those
-that gnomAD lacks, are the other class. Give a folder to keep the study and its home there.
+that gnomAD lacks, are the other class. Give a number n to take every n-th gene alone.
 """
 
 import os
@@ -26,10 +26,11 @@ positive = "constrained"
 labels = [{path = "genes.csv"}]
 homology = {aligner = "diamond"}
 splits = {settings = ["grouped", "domain"]}
+baselines = {strong = false}
 """
 # Stands before DIAMOND on PATH, to note the CPU time that is DIAMOND's own.
 STOPWATCH = """#!/bin/bash
-TIMEFORMAT='%U %S'
+TIMEFORMAT='%U %S %R'
 {{ time {diamond} "$@" 2>&3; }} 3>&2 2>>{log}
 """
 QUERIES = {
@@ -55,8 +56,8 @@ QUERIES = {
 }
 
 
-def write_study(folder):
-    genes = pd.read_csv(SHARED / "real/human_proteins.tsv.gz", sep="\t")
+def write_study(folder, every):
+    genes = pd.read_csv(SHARED / "real/human_proteins.tsv.gz", sep="\t")[::every]
     gnomad = pd.read_csv(SHARED / "real/gnomad_v2_constraint.tsv.gz", sep="\t")
     constrained = gnomad.loc[gnomad["oe_lof_upper"] < 0.35, "gene_id"]
     is_constrained = genes["ensg"].str.partition(".")[0].isin(constrained)
@@ -68,15 +69,15 @@ def write_study(folder):
 
 def measured(line, **environment):
     """Return a program's CPU seconds, wall seconds and its largest process's peak GB."""
-    began, quiet = time.perf_counter(), subprocess.DEVNULL
-    with subprocess.Popen(list(map(str, line)), env=os.environ | environment, stdout=quiet) as run:
+    began, quiet = time.perf_counter(), dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
+    with subprocess.Popen(list(map(str, line)), env=os.environ | environment, **quiet) as run:
         _, status, usage = os.wait4(run.pid, 0)
     assert status == 0, line
     return usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 2**20
 
 
-def main(folder):
-    write_study(folder)
+def main(folder, every):
+    write_study(folder, every)
     log, stopwatch = folder / "diamond.log", folder / "bin/diamond"
     stopwatch.parent.mkdir(exist_ok=True)
     paths = {"diamond": shutil.which("diamond"), "log": str(log)}
@@ -94,9 +95,11 @@ def main(folder):
         log.write_text("")
         line = [sys.executable, "-m", "cgassets", *arguments]
         cpu, wall, peak = measured(line, CGASSETS_HOME=str(folder / "home"), PATH=path)
-        own = sum(map(float, log.read_text().split()))
+        user, system, real = np.array(log.read_text().split(), float).reshape(-1, 3).sum(axis=0)
+        own = user + system
         share = f", {cpu / own:.2f} times DIAMOND's {own:.0f}" if own > 0.5 else ""
-        print(f"{title}: {cpu:.1f} CPU s{share}; {wall:.0f} s, {peak:.2f} GB", flush=True)
+        clock = f", {wall / real:.2f} times DIAMOND's {real:.0f}" if own > 0.5 else ""
+        print(f"{title}: {cpu:.1f} CPU s{share}; {wall:.0f} s{clock}, {peak:.2f} GB", flush=True)
     with duckdb.connect(Home(folder / "home").database, read_only=True) as database:
         for title, query in QUERIES.items():
             print(f"{title}: {database.sql(query).fetchall()}")
@@ -104,4 +107,4 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve())
+        main(Path(scratch).resolve(), int(sys.argv[1]) if sys.argv[1:] else 1)

@@ -22,6 +22,7 @@ synthetic = true
 labels = [{path = "labels.csv"}]
 reference = {kind = "fasta", cds = "cds.fasta"}
 homology = {edges = "edges.csv"}
+baselines = {strong = false}
 """
 PREDICT = ("predict", "random", "--model", "kmer6")
 
