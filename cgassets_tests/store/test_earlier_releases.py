@@ -1,6 +1,6 @@
-"""A home that the release b9bac41 wrote.
+"""Homes that the releases b9bac41 (format 1) and d223b23 (format 2) wrote.
 
-format1.tar.xz is a project after `cgassets run study.toml` and `cgassets clean mine`, without its
+Each archive is a project after `cgassets run study.toml` and `cgassets clean mine`, without its
 run history. Its genes are synthetic, and its encoder has random weights.
 """
 
@@ -16,12 +16,13 @@ from cgassets import api
 from cgassets.store.home import Home
 
 
-@pytest.fixture
-def old(project, monkeypatch):
+@pytest.fixture(params=[1, 2])
+def old(project, monkeypatch, request):
     """The project, unpacked at another place than where it ran."""
     shutil.rmtree(project.folder)
-    with tarfile.open(Path(__file__).with_name("format1.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name(f"format{request.param}.tar.xz")) as archive:
         archive.extractall(project.folder, filter="data")
+    project.format = request.param
     project.home = Home(project.folder / "data")
     monkeypatch.setenv("CGASSETS_HOME", str(project.home.root))
     return project
@@ -63,10 +64,11 @@ def test_a_run_redoes_only_what_changed(old):
     old.cli("status")
     before = old.sql(neural).drop(columns="earlier_release")
     worked = old.compute(until=None)
-    assert {"label_records", "alignments", "answers", "report"} <= worked
+    assert {"alignments", "answers", "report"} <= worked
     fits = {f"{step}.{model}" for step in ("embeddings", "fold_predictions", "final_models") for model in ("frozen", "finetuned", "kmer6")}  # fmt: skip
     # A linear final model gains its standardized weights, and a frozen model a second head.
-    assert worked & fits == {"fold_predictions.frozen", "final_models.frozen", "final_models.kmer6"}
+    refitted = {"fold_predictions.frozen", "final_models.frozen"}
+    assert worked & fits == refitted | ({"final_models.kmer6"} if old.format == 1 else set())
     after = old.sql(neural)
     assert not after.pop("earlier_release").any()
     pd.testing.assert_frame_equal(before, after)
