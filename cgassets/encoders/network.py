@@ -17,6 +17,7 @@ from cgassets.encoders.batches import GeneWindows, Window
 from cgassets.encoders.device import Device, require_c_compiler
 from cgassets.encoders.loading import encoder_class, read_config
 from cgassets.encoders.mps import look_up_on_cpu
+from cgassets.encoders.old_pickles import old_format_weights
 from cgassets.encoders.packing import can_pack, compile_layers, enable_packing
 from cgassets.errors import InputError
 
@@ -39,8 +40,13 @@ def load_strictly(folder: Path) -> Any:
     logging.set_verbosity_error()  # its report on unused tensors reads like a failure
     logging.disable_progress_bar()
     try:
-        model, report = encoder_class(config).from_pretrained(
-            folder,
+        builder, weights = encoder_class(config), old_format_weights(folder)
+        if weights is not None:  # only the architecture's own class takes tensors without a folder
+            with torch.device("meta"):
+                builder = type(builder.from_config(config, trust_remote_code=False))
+        model, report = builder.from_pretrained(
+            folder if weights is None else None,
+            state_dict=weights,
             config=config,
             dtype=torch.float32,
             trust_remote_code=False,
@@ -49,7 +55,7 @@ def load_strictly(folder: Path) -> Any:
             ignore_mismatched_sizes=True,  # so that they are reported below, by name
             output_loading_info=True,
         )
-    except (OSError, ValueError, RuntimeError, UnpicklingError, SafetensorError) as error:
+    except (OSError, EOFError, ValueError, RuntimeError, UnpicklingError, SafetensorError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{folder}: not a standard Hugging Face encoder. {cause}") from error
     wrong = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
