@@ -15,10 +15,10 @@ from cgassets.encoders.network import Network
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.encoders.weights import Weights
 from cgassets.engine.context import StepContext
+from cgassets.folds import drawing
 from cgassets.invariants import DESCRIPTIONS
 from cgassets.kinds import finetuned
 from cgassets.pipeline.bodies import folds, labels, sequences
-from cgassets.pipeline.bodies import splits as manifests
 from cgassets.sequences import quality
 
 
@@ -56,7 +56,7 @@ def move_a_relative(role):
             splits.loc[rows, "inner_fold"] = 1 - splits.loc[rows, "inner_fold"]
         return splits
 
-    return spoil(manifests, "draw_splits", change)
+    return spoil(drawing, "draw_splits", change)
 
 
 def change_ids(change):
@@ -93,12 +93,12 @@ FAULTS = [
     ("schema", "cohort", spoil(labels, "audit", lambda cohort: cohort.assign(group_id="same"))),
     ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda windows: windows[1:])),
     ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda w: w.assign(start=0))),
-    ("genes_disjoint", "splits", spoil(manifests, "draw_splits", lambda s: pd.concat([s, s[s["role"] == "test"][:1].assign(role="train", inner_fold=0)]))),
-    ("genes_disjoint", "splits", spoil(manifests, "draw_splits", lambda s: pd.concat([s, s[s["inner_fold"] == 0][:1].assign(inner_fold=1)]))),
+    ("genes_disjoint", "splits", spoil(drawing, "draw_splits", lambda s: pd.concat([s, s[s["role"] == "test"][:1].assign(role="train", inner_fold=0)]))),
+    ("genes_disjoint", "splits", spoil(drawing, "draw_splits", lambda s: pd.concat([s, s[s["inner_fold"] == 0][:1].assign(inner_fold=1)]))),
     ("components_disjoint", "splits", move_a_relative("test")),
     ("components_disjoint", "splits", move_a_relative("train")),
-    ("both_classes", "splits", spoil(manifests, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
-    ("both_classes", "splits", spoil(manifests, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
+    ("both_classes", "splits", spoil(drawing, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
+    ("both_classes", "splits", spoil(drawing, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
     ("relatives_dropped", "fold_predictions.kmer3", spoil(folds, "recorded_cuts", lambda _: pd.DataFrame([(f"symbol:SYN{a}", f"symbol:SYN{a + 1}") for a in range(1, 30)], columns=["gene_a", "gene_b"]))),
     ("one_prediction_per_gene", "fold_predictions.kmer3", give_no_probability),
     ("one_prediction_per_gene", "fold_predictions.kmer3", spoil(StepContext, "read_input", lambda rows: rows.sample(frac=0.8, random_state=0))),

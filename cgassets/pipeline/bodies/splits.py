@@ -34,7 +34,7 @@ def splits(context: StepContext) -> Outputs:
     # A study goes on without a setting only if more than random folds are left.
     for setting, reason in failed.items():
         if not setting.tests_every_gene or not any(other.keeps_components for other in parts):
-            raise reason
+            context.check("both_classes", str(reason))
     table = _checked(context, parts)
     arms = describe_arms(table, graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))["grouped"])
     for arm in arms.query("subset == 'all' and repeat == 0").to_dict("records"):
