@@ -28,7 +28,7 @@ from cgassets_tests import plain
 DRAWS = {"classes": 200, "number": 2000}  # the default is 2,000, which would take long for classes
 PLAIN = {
     "classes": (plain.multinomial, plain.likeliest_class_score, plain.STRENGTHS),
-    "number": (plain.ridge, plain.rank_score, RIDGE_C),
+    "number": (plain.ridge, plain.negative_squared_error, RIDGE_C),
 }
 
 

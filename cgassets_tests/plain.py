@@ -4,7 +4,6 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
-from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
@@ -57,8 +56,8 @@ def likeliest_class_score(labels, probabilities):
     return balanced_accuracy_score(labels, np.unique(labels)[probabilities.argmax(axis=1)])
 
 
-def rank_score(values, predicted):
-    return spearmanr(values, predicted).statistic if np.ptp(predicted) else 0.0
+def negative_squared_error(values, predicted):
+    return -np.mean((values - predicted) ** 2)
 
 
 def balanced_accuracy(labels, predicted):

@@ -98,7 +98,7 @@ def test_overlapping_promoters_earn_no_score(case):
     project = case("trust/promoters-overlap")
     project.compute(until="answers")
     scores = project.sql("FROM leaderboard WHERE model = 'p7' OR model LIKE '%promoter'")
-    assert len(scores) == 4 and scores["balanced_accuracy"].between(0.35, 0.65).all()
+    assert len(scores) == 8 and scores["balanced_accuracy"].between(0.35, 0.65).all()
     assert project.values("SELECT answer <> 'yes' FROM answers") == [[True]]
 
 

@@ -36,7 +36,7 @@ def keep_genes(*numbers):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda p: p.configure(colour=1), 'study.toml, line 7: unknown key "colour"'),
+        (lambda p: p.configure(colour=1), 'study.toml, line 8: unknown key "colour"'),
         (lambda p: p.append("labels.tsv", "X\tOncogen\n"), 'labels.tsv, line 48: the label "Oncogen" is neither'),
         (lambda p: p.append("cds.fasta", ">SYN1\nATG\n"), 'cds.fasta, line 93: the id "SYN1" is already on line 1'),
         (lambda p: p.write("cds.fasta", ">P1\nATG\n"), "cds.fasta: the labels and the sequences share no gene"),

@@ -21,11 +21,11 @@ def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(pr
     assert score["grouped"] > 0.6  # the planted signal
 
     fits = project.sql("SELECT * FROM fits WHERE model = 'random_finetuned'")
-    assert len(fits) == fits["encoder_sha256_after"].nunique() == 40
+    assert len(fits) == fits["encoder_sha256_after"].nunique() == 60
     assert (fits[["seconds", "peak_memory_bytes"]] > 0).all(axis=None)
     assert [(project.home.root / file).is_file() for file in fits["checkpoint"].dropna()] == [
         True
-    ] * 10
+    ] * 15
     assert len(project.sql("FROM set_aside_predictions")) == 3 * 12
 
     monkeypatch.chdir(project.folder)

@@ -84,7 +84,7 @@ def test_variants_of_one_protein_have_a_published_split_and_no_grouped_folds(pro
         "no grouped folds, because 90 of the 90 genes are one family" in results.report.read_text()
     )
     printed, error = project.run()
-    assert error is None and "where test genes have relatives in training" in printed
+    assert error is None and "though test genes have relatives in training" in printed
     assert project.cli("verify", "mine")[1] is None
     assert results.predict("k2", "v1")["in_training"].item() == "gene"
 

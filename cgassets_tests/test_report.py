@@ -27,6 +27,8 @@ SCORES = [
     "SELECT unnest([score, rival_score, difference, low, high]) FROM answers WHERE setting = 'grouped'",
     "SELECT margin FROM verdicts",
     "SELECT mean_score FROM leaderboard",
+    "SELECT avg(estimate) FROM published_gene_scores WHERE starts_with(metric, 'mean_fold') GROUP BY model, setting",
+    "SELECT avg(a.estimate - b.estimate) FROM published_gene_scores a JOIN published_gene_scores b USING (model, metric, repeat) WHERE model = 'mine' AND starts_with(metric, 'mean_fold') GROUP BY a.setting, b.setting",
     "SELECT a.mean_score - b.mean_score FROM leaderboard a JOIN leaderboard b USING (model) WHERE model = 'mine'",
     "SELECT avg(estimate) FROM leakage_scores WHERE model = 'mine' AND setting = 'grouped' AND starts_with(metric, 'mean_fold') GROUP BY has_hit",
 ]
@@ -87,11 +89,12 @@ def test_a_final_model_that_fails_costs_the_report_only_its_part(project):
     assert weights["standardized_weight"]["log_length"] == pytest.approx(expected)
 
 
-def in_words(project, answers, setting="grouped", named="ab", **columns):
+def in_words(project, answers, setting="grouped", named="ab", crossing=0, **columns):
     """The wording of these answers for the models a and b, of which a None is pending."""
     project.configure(
         models={name: {"kind": "kmer", "k": 1} for name in "ab"},
         splits={"settings": [setting]},
+        baselines={},
         verdicts={} if named == "ab" else {"models": list(named)},
     )
     rows = pd.DataFrame(
@@ -102,7 +105,8 @@ def in_words(project, answers, setting="grouped", named="ab", **columns):
     )  # fmt: skip
     scores = rows[["setting", "model"]].assign(subset="all", metric=CLASSES.primary, mean=0.5)
     tables = {"FROM repeat_summary": scores, "FROM answers": rows}
-    evidence = Evidence(project.plan().study, tables.get)
+    counts = pd.DataFrame([{"setting": setting, "crossing_edges": crossing, "related": 0}])
+    evidence = Evidence(project.plan().study, lambda query: tables.get(query, counts))
     return headline(evidence, setting), by_model(evidence)
 
 
@@ -110,11 +114,12 @@ def in_words(project, answers, setting="grouped", named="ab", **columns):
     ("answers", "given", "start"),
     [
         (["yes", "no"], {}, "Yes: a beats every baseline, once homologs are kept in one fold."),
-        (["undecided", "no"], {}, "Undecided: no model is shown to beat"),
-        (["no", "no"], {"setting": "domain"}, "No: no model beats the best baseline, once no test gene aligns"),
-        (["no", "no"], {"high": 0.01}, "No: no model beats the best baseline by more than 2.0 points"),
-        (["no", None], {}, "No: no evaluated model beats"),
-        (["yes", "no"], {"named": "b"}, "No: no model under [verdicts] beats"),
+        (["yes", "no"], {"crossing": 1}, "Yes: a beats every baseline, once homologs are kept in one fold, though test genes have relatives in training."),
+        (["undecided", "no"], {}, "Undecided: none of a and b is shown to beat"),
+        (["no", "no"], {"setting": "domain"}, "No: none of a and b beats the best baseline, when no test gene has a relative"),
+        (["no", "no"], {"high": 0.01}, "No: none of a and b beats the best baseline by more than 2.0 points"),
+        (["no", None], {}, "No: a does not beat"),
+        (["yes", "no"], {"named": "b"}, "No: b does not beat"),
         (["yes", None], {"named": "b"}, "Undecided: no model under [verdicts] has been evaluated"),
         (["yes", "yes"], {"setting": "stratified"}, "Yes: a and b beat every baseline, with genes split at random and relatives not kept apart."),
     ],
@@ -144,7 +149,8 @@ def test_a_study_too_small_for_intervals_says_so_everywhere(project):
         splits=project.settings["splits"] | {"outer_folds": 6, "repeats": 2},
     ).compute(until="report")
     assert project.values("SELECT count(low), count(*) > 0 FROM repeat_summary") == [[0, True]]
-    assert project.values("SELECT answer, low IS NULL FROM answers") == [["undecided", True]]
+    # The test needs fewer units in a fold than resampling does.
+    assert project.values("SELECT answer, low IS NULL FROM answers") == [["undecided", False]]
     report = project.home.report("mine").read_text().partition("<script")[0]
     predicted, error = project.cli("predict", "mine", "--model", "mine", "SYN1")
     assert error is None

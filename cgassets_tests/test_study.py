@@ -50,7 +50,7 @@ def test_a_fault_names_the_file_the_line_and_the_cause(tmp_path, text, message):
         ('[splits]\nrepeats = 2\npath = "f.tsv"', "the folds of one repeat"),
         ('[groups]\ndomain = "g.tsv"', "a built-in setting has this name"),
         ("[permutation]\ncount = 18", "a p-value of 0.05 takes at least 19"),
-        ('[permutation]\nmodels = ["prior"]', '"prior" is unknown, the prior'),
+        ('[permutation]\nmodels = ["prior"]', '"prior" is unknown, or of a kind'),
         ('[models.s]\nkind = "stack"\nmodels = ["s"]', '"s" is not one of prior, length_gc'),
         ('[models.f]\nkind = "frozen"\nencoder = "a/b"\nlayers = [-1]', 'models.f.layers: should be "middle"'),
         ('[models.f]\nkind = "finetuned"\nencoder = "a/b"\nlearning_rate = -1', "learning_rate: Input should be greater"),
@@ -68,12 +68,16 @@ def test_the_baselines_follow_the_inputs(tmp_path):
         "length_gc",
         "kmer3",
         "kmer6",
+        "one_hot",
+        "kernel",
+        "trees",
         "best_hit",
+        "blend",
     ]
     proteins = load(
         tmp_path, BASE.replace("cds", "protein") + '[models.pairs]\nkind = "kmer"\nk = 2\n'
     )
-    assert [*proteins.all_models] == ["prior", "length", "aa_composition", "best_hit", "pairs"]
+    assert [*proteins.all_models] == ["prior", "length", "aa_composition", "one_hot", "kernel", "trees", "best_hit", "blend", "pairs"]  # fmt: skip
     assert proteins.all_models["pairs"].input == "protein"
 
 

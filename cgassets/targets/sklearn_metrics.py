@@ -25,7 +25,7 @@ def of_classes(genes: Predictions, classes: Sequence[str]) -> dict[str, float]:
     by_fold = [metrics.balanced_accuracy_score(labels[own], predicted[own]) for own in folds]
     areas = [metrics.roc_auc_score(labels[own], outputs[own], multi_class="ovr") for own in folds]
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        labels, predicted, zero_division=0
+        labels, predicted, average=None, zero_division=0
     )
     return _over_folds("mean_fold_balanced_accuracy", by_fold) | {
         "accuracy": metrics.accuracy_score(labels, predicted),

@@ -170,7 +170,9 @@ def test_a_setting_with_fewer_folds_has_no_partition_for_the_others(project, mon
         }
 
     monkeypatch.setattr(assets, "steps_of", with_one_stratified_fold)
-    specs = specs_of(project.configure(splits={"outer_folds": 2}))
+    specs = specs_of(
+        project.configure(splits={"outer_folds": 2, "settings": ["stratified", "grouped"]})
+    )
     partitions = specs[key("fold_predictions/kmer3")].partitions_def
     assert partitions.get_partition_keys() == ["0|stratified", "0|grouped", "1|grouped"]
 

@@ -203,7 +203,7 @@ def test_a_mistyped_key_and_a_name_too_like_another_show_their_faults(ui, home, 
     finally:
         for file in twins:
             file.unlink()
-    fault = 'study.toml, line 8: unknown key "sed"'
+    fault = 'study.toml, line 9: unknown key "sed"'
     refused, mistyped = sorted(
         n["description"] for n in nodes if "does_not_load" in n["assetKey"]["path"]
     )

@@ -32,7 +32,8 @@ def test_diamond_refuses_dna():
 @needs_diamond
 def test_every_hit_is_kept_however_many_a_query_has():
     domain = random_protein(0, 60)
-    targets = table_of(**{f"t{i}": random_protein(i + 1, 40) + domain for i in range(700)})
+    # Half of the targets lack the domain. If all had it, it would be left out as a tag is.
+    targets = table_of(**{f"t{i}": random_protein(i + 1, 40) + domain * (i % 2) for i in range(1400)})  # fmt: skip
     assert len(search(table_of(q=domain), targets, RULE)) == 700
 
 

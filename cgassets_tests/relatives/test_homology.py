@@ -122,15 +122,14 @@ def test_mmseqs_finds_exactly_the_published_edges(project, shared):
     assert project.plan().task("alignments").published.software["mmseqs2"]
 
     project.configure(splits={"settings": ["grouped", "domain"]}).compute(until="splits")
-    sizes = (
-        "SELECT count(*) AS n FROM homology_components WHERE setting = 'domain' GROUP BY component"
-    )
-    assert project.values(f"SELECT count(*), max(n) FROM ({sizes})") == [[294, 144]]
+    aligned = graph.undirected(project.values("SELECT query, target FROM alignments WHERE method = 'mmseqs2'"))  # fmt: skip
+    sizes = graph.components_of(project.sql("FROM proteins")["gene_id"], aligned)["component"].value_counts()  # fmt: skip
+    assert (len(sizes), sizes.max()) == (294, 144)
     ((piece,),) = project.values("SELECT largest_component FROM split_diagnostics WHERE setting = 'domain'")  # fmt: skip
     assert piece <= 694 / 5 / 2
     project.configure(splits={"settings": ["grouped"], "path": shared / "paper/splits.tsv"})
     project.compute(until="splits")
-    read = [project.sql(f"FROM {table}") for table in ("splits", "alignments", "proteins")]
+    read = [project.sql(f"FROM {table}") for table in ("splits", "alignments WHERE method = 'mmseqs2'", "proteins")]  # fmt: skip
     hits = closest_training_hits(*read, "protein")
     related = hits.dropna(subset="hit_label")
     copied = (related["hit_label"] == related["label"]).groupby(related["label"]).mean().mean()

@@ -10,6 +10,7 @@ from cgassets.config.protocol import Homology
 from cgassets.relatives import graph
 from cgassets.relatives.finders import word_screen
 from cgassets.relatives.finders.edits import Edits
+from cgassets.relatives.finders.stretches import LENIENCY
 from cgassets.sequences.fasta import read_fasta
 from cgassets_tests.relatives.proteins import (
     align_all,
@@ -61,7 +62,8 @@ def test_e_values_are_as_frequent_as_they_say():
     human = "A" * 7 + "C" * 2 + "D" * 5 + "E" * 7 + "F" * 4 + "G" * 7 + "H" * 3 + "I" * 4 + "K" * 6 + "L" * 10 + "M" * 2 + "N" * 4 + "P" * 6 + "Q" * 5 + "R" * 6 + "S" * 8 + "T" * 5 + "V" * 6 + "W" + "YYY"  # fmt: skip
     proteins = table_of(**{f"g{i}": random_protein(i, 1000, human) for i in range(120)})
     hits = search(proteins[:60], proteins[60:], Homology(max_evalue=1))
-    assert 0.6 < len(hits) / 60 < 1.3
+    assert 0.6 < (hits["method"] == "opal").sum() / 60 < 1.3
+    assert (hits["method"] == "stretch").sum() / 60 < LENIENCY
 
 
 @protein_aligners
@@ -88,6 +90,10 @@ def test_a_peptide_may_differ_in_as_many_places_as_chance_allows(aligner):
         sequences[f"{length:02}"] = peptide
         sequences[f"{length:02} near"] = "W" * edits + peptide[edits:]
         sequences[f"{length:02} far"] = peptide[: -edits - 1] + "G" * (edits + 1)
+        if length < 18:  # spread out, since a long shared stretch would make relatives too
+            places = {(n + 1) * length // (edits + 2) for n in range(edits + 1)}
+            far = ("G" if place in places else letter for place, letter in enumerate(peptide))
+            sequences[f"{length:02} far"] = "".join(far)
         wanted.append([f"{length:02}", f"{length:02} near"])
     sequences["08 shorter"] = sequences["08"][:3] + sequences["08"][4:]
     alignments, found = edges_of(aligner, table_of(**sequences))

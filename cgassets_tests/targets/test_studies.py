@@ -67,7 +67,7 @@ def test_predictions_are_those_of_plain_scikit_learn_on_the_same_folds(project, 
     train = (rows["role"] == "train").to_numpy()
     how, labels = (plain.multinomial, plain.likeliest_class_score, plain.STRENGTHS), rows["label"]
     if target == "number":
-        how, labels = (plain.ridge, plain.rank_score, RIDGE_C), labels.astype(float)
+        how, labels = (plain.ridge, plain.negative_squared_error, RIDGE_C), labels.astype(float)
     inner = rows["inner_fold"][train].to_numpy(int)
     c, expected = plain.nested_outputs(*how, matrix[train], labels.to_numpy()[train], inner, matrix[~train])  # fmt: skip
 
