@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 
 
 def main() -> None:
@@ -15,7 +16,8 @@ def main() -> None:
     try:
         cli.main()
     finally:
-        gc.freeze()
+        if "torch" not in sys.modules:  # whose bindings would report the frozen objects as leaks
+            gc.freeze()
 
 
 if __name__ == "__main__":
