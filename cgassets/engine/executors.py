@@ -16,6 +16,7 @@ from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property, partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
@@ -80,6 +81,11 @@ def _run_elsewhere(home: Home, study: Study, step: str, fold: Fold | None) -> Ta
         return error
 
 
+def _load_libraries() -> None:
+    """Import what every fit needs, which takes seconds."""
+    import_module("cgassets.pipeline.bodies.folds")
+
+
 def _or_raise(outcome: Task | InputError) -> Task:
     if isinstance(outcome, InputError):
         raise outcome
@@ -114,14 +120,19 @@ class ProcessExecutor(Executor):
         self._cleanup.close()
 
     @cached_property
-    def _pool(self) -> ProcessPoolExecutor:
-        """Return the workers. They start with the first fold, when the cohort's size is known."""
+    def _workers(self) -> int:
+        """Return how many workers there are, which the cohort's size may limit."""
         genes = Plan(self.home, self.study).task("cohort").artifact(COHORT).rows
         jobs = self._jobs or affordable_workers(WORKER_BYTES + genes * WORKER_BYTES_PER_GENE)
+        return min(jobs, int(cpu_count()))
+
+    @cached_property
+    def _pool(self) -> ProcessPoolExecutor:
+        """Return the workers."""
         # Unlike Python's own "spawn", this does not run the user's script again in each worker.
         context = get_context("loky")
         theirs, lifeline = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(min(jobs, cpu_count()), context, _begin_work, (theirs,))
+        pool = ProcessPoolExecutor(self._workers, context, _begin_work, (theirs,))
         self._cleanup.callback(pool.shutdown)
         # This comes first, since a fold can take hours. One that is cut off publishes nothing.
         self._cleanup.callback(lifeline.close)
@@ -131,17 +142,24 @@ class ProcessExecutor(Executor):
         is_started = (step.name, fold) in self._futures
         if is_started or step.uses_accelerator or self._needs_this_process(step):
             return
+        self._futures[step.name, fold] = self._submit(self._worker_task(step, fold))
+
+    def _submit[Result](self, work: Callable[[], Result]) -> Future[Result]:
         pool = self._pool
         # A new worker inherits the mask. Else Ctrl-C during its imports would print a traceback.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            self._futures[step.name, fold] = pool.submit(self._worker_task(step, fold))
+            return pool.submit(work)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def result(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         if not (future := self._futures.pop((step.name, fold), None)):
-            return super().result(step, fold, progress)
+            task = super().result(step, fold, progress)
+            if COHORT in step.writes:  # the workers load their libraries while the folds are drawn
+                for _ in range(self._workers):
+                    self._submit(_load_libraries)
+            return task
         while not futures.wait([future], timeout=1).done:
             progress(0)  # through which the run can be stopped
         try:

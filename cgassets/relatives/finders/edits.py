@@ -173,9 +173,7 @@ class Edits(Finder):
         else:
             database = pyopal.Database([alignable(t, "protein") for t in targets])
             by_query = [
-                protein_scores.scores(
-                    alignable(queries[one.query], "protein"), database.extract(one.places.tolist())
-                )
+                _protein_scores(alignable(queries[one.query], "protein"), one, database)
                 for one in copies
             ]
             bits = protein_scores.bit_scores(np.concatenate(by_query))
@@ -183,6 +181,14 @@ class Edits(Finder):
         whole = {"query_coverage": 1.0, "target_coverage": 1.0}
         identity = (longer - edits) / longer
         return links(query, target, evalue=evalues, bits=bits, identity=identity, **whole)
+
+
+def _protein_scores(query: str, copies: Copies, targets: pyopal.Database) -> NDArray[np.int64]:
+    """Return the query's alignment scores with its copies. Most proteins have only themselves."""
+    if copies.edits.any() or "X" in query:
+        return protein_scores.scores(query, targets.extract(copies.places.tolist()))
+    letters = np.frombuffer(query.encode(), np.uint8)
+    return np.full(len(copies.places), protein_scores.scores_by_letter()[letters, letters].sum())
 
 
 def edit_distances(
