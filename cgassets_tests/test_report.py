@@ -115,9 +115,9 @@ def in_words(project, answers, setting="grouped", named="ab", crossing=0, **colu
     [
         (["yes", "no"], {}, "Yes: a beats every baseline, once homologs are kept in one fold."),
         (["yes", "no"], {"crossing": 1}, "Yes: a beats every baseline, once homologs are kept in one fold, though test genes have relatives in training."),
-        (["undecided", "no"], {}, "Undecided: none of a and b is shown to beat"),
-        (["no", "no"], {"setting": "domain"}, "No: none of a and b beats the best baseline, when no test gene has a relative"),
-        (["no", "no"], {"high": 0.01}, "No: none of a and b beats the best baseline by more than 2.0 points"),
+        (["undecided", "no"], {}, "Undecided: neither a nor b is shown to beat"),
+        (["no", "no"], {"setting": "domain"}, "No: neither a nor b beats the best baseline, when no test gene has a relative"),
+        (["no", "no"], {"high": 0.01}, "No: neither a nor b beats the best baseline by more than 2.0 points"),
         (["no", None], {}, "No: a does not beat"),
         (["yes", "no"], {"named": "b"}, "No: b does not beat"),
         (["yes", None], {"named": "b"}, "Undecided: no model under [verdicts] has been evaluated"),

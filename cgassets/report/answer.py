@@ -93,10 +93,11 @@ def headline(evidence: Evidence, setting: str) -> str:
         beat = "beat" if len(winners) > 1 else "beats"
         return f"Yes: {listed(winners)} {beat} every baseline, {when}."
     names, several = listed(rows["model"]), len(rows) > 1
+    none = f"neither {' nor '.join(rows['model'])}" if len(rows) == 2 else f"none of {names}"
     if (rows["answer"] == "undecided").any():
-        subject = f"none of {names} is" if several else f"{names} is not"
+        subject = f"{none} is" if several else f"{names} is not"
         return f"Undecided: {subject} shown to beat the best baseline, {when}."
-    subject = f"none of {names} beats" if several else f"{names} does not beat"
+    subject = f"{none} beats" if several else f"{names} does not beat"
     by = f" by more than {_margin(study)}" if rows["high"].max() > 0 else ""
     return f"No: {subject} the best baseline{by}, {when}."
 
