@@ -39,6 +39,7 @@ def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(pr
         "proteins809.toml",
         "esol.toml",
         "deepsece.toml",
+        "gb1.toml",
         "ui",
     }
     commands = [line[1:] for line in lines if line[0] == "cgassets" and not others & set(line)]
