@@ -25,7 +25,7 @@ def test_the_manuals_queries_answer(project):
 @pytest.mark.slow
 def test_the_manuals_python_runs(project, monkeypatch, capsys):
     project.path = project.folder / "mine.toml"
-    project.configure().compute()
+    project.configure(splits=project.settings["splits"] | {"settings": ["domain"]}).compute()
     monkeypatch.chdir(project.folder)
     assert project.cli("folds", "mine", "--output", "genes.csv")[1] is None
     for program in examples("python"):
