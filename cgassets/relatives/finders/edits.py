@@ -187,8 +187,7 @@ def _protein_scores(query: str, copies: Copies, targets: pyopal.Database) -> NDA
     """Return the query's alignment scores with its copies. Most proteins have only themselves."""
     if copies.edits.any() or "X" in query:
         return protein_scores.scores(query, targets.extract(copies.places.tolist()))
-    letters = np.frombuffer(query.encode(), np.uint8)
-    return np.full(len(copies.places), protein_scores.scores_by_letter()[letters, letters].sum())
+    return np.full(len(copies.places), protein_scores.own_score(query))
 
 
 def edit_distances(
