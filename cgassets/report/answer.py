@@ -107,9 +107,17 @@ def _margin(study: Study) -> str:
     return study.wording.with_unit(study.wording.show(study.verdicts.margin))
 
 
+def _with_bounds(row: dict[Any, Any], study: Study) -> str:
+    """Return the difference in a row of `answers`, and how large it could be."""
+    difference, low, high = (
+        study.wording.show_signed(row[c]) for c in ("difference", "low", "high")
+    )
+    return f"{study.wording.with_unit(difference)}, and could be from {low} to {high}"
+
+
 def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
     """Return one row of `answers` as sentences."""
-    say, signed = study.wording.say, study.wording.show_signed
+    say = study.wording.say
     if (added := study.added_to_baselines(row["model"])) and pd.notna(row["low"]):
         return _gain_in_words(row, study, added)
     if pd.isna(row["difference"]):
@@ -125,10 +133,7 @@ def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
             "no": f"which rules out a lead of more than {_margin(study)}",
             "undecided": "which leaves open whether it is better",
         }[row["answer"]]
-        sentences.append(
-            f"The difference is {study.wording.with_unit(signed(row['difference']))}, and could "
-            f"be from {signed(row['low'])} to {signed(row['high'])}, {meaning}."
-        )
+        sentences.append(f"The difference is {_with_bounds(row, study)}, {meaning}.")
     if pd.notna(row["reason"]):
         sentences.append(f"The answer is undecided, because {row['reason']}.")
     if pd.notna(row["genes_needed"]):
@@ -142,7 +147,7 @@ def row_in_words(row: dict[Any, Any], study: Study, rival: str) -> str:
 
 def _gain_in_words(row: dict[Any, Any], study: Study, added: str) -> str:
     """Return what the model `added` gains the baselines, from the row of their stack."""
-    say, signed = study.wording.say, study.wording.show_signed
+    say = study.wording.say
     verdict = {
         "yes": f"So {added} knows something that the baselines do not.",
         "no": f"That rules out a gain of more than {_margin(study)}.",
@@ -151,6 +156,5 @@ def _gain_in_words(row: dict[Any, Any], study: Study, added: str) -> str:
     return (
         f"Joined with the baselines, as {row['model']}, {added} scores {say(row['score'])}, "
         f"against {say(row['rival_score'])} for {row['rival']}. The gain is "
-        f"{study.wording.with_unit(signed(row['difference']))}, and could be from "
-        f"{signed(row['low'])} to {signed(row['high'])}. {verdict}"
+        f"{_with_bounds(row, study)}. {verdict}"
     )
