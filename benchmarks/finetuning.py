@@ -18,7 +18,6 @@ import torch
 from torch.nn import functional as F
 
 from benchmarks.standin import SHARED, folds, paper_splits, sequences, timed
-from cgassets.built_in.random_encoder import TINY, write_random_encoder
 from cgassets.config.folds import Arm, Fold
 from cgassets.encoders.batches import padded, windows_by_gene
 from cgassets.encoders.classifier import Classifier
@@ -31,6 +30,7 @@ from cgassets.kinds.finetuned import Finetuned
 from cgassets.models.learner import Fit
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.sequences.windows import cut_windows, window_texts
+from cgassets.study.built_in.random_encoder import TINY, write_random_encoder
 from cgassets.targets.two_classes import TwoClasses
 
 GENES_PER_SCORING_BATCH = 16

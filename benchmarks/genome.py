@@ -14,9 +14,9 @@ from Bio import SeqIO
 from Bio.Seq import Seq
 
 from benchmarks.standin import SHARED, timed
-from cgassets.sequences.annotation import read_annotation
-from cgassets.sequences.genome import Genome
-from cgassets.sequences.transcripts import select_transcripts
+from cgassets.inputs.references.annotation import read_annotation
+from cgassets.inputs.references.genome import Genome
+from cgassets.inputs.references.transcripts import select_transcripts
 
 ANNOTATION, GENOME = (SHARED / "real/chr18" / name for name in ("chr18.gff3.gz", "chr18.fa.gz"))
 WHOLE_GENOME_ROWS = 4_000_000

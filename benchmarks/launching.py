@@ -8,10 +8,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from benchmarks.baselines import STUDY, timed
-from cgassets.built_in import install_built_in
+from cgassets.core.files import write_text
 from cgassets.defs.instance import open_instance
-from cgassets.files import write_text
 from cgassets.store.home import Home
+from cgassets.study.built_in import install_built_in
 from cgassets_tests.defs.served import serving, working_in
 
 STOCK_EVENT_LOG = """

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from cgassets.config.labels import LabelSource
-from cgassets.labels.audit import audit
-from cgassets.labels.sources import read_labels
-from cgassets.sequences.carried import transcripts_from_labels
-from cgassets.sequences.fasta import transcripts_from_fasta
+from cgassets.inputs.labels.audit import audit
+from cgassets.inputs.labels.sources import read_labels
+from cgassets.inputs.references.carried import transcripts_from_labels
+from cgassets.inputs.references.fasta import transcripts_from_fasta
 
 SIZES = (25_000, 100_000)
 RESIDUES = 300

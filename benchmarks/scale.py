@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.standin import SHARED, timed
-from cgassets.built_in.demo import CODONS
+from cgassets.study.built_in.demo import CODONS
 
 STUDY = """
 name = "random"

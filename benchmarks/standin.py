@@ -11,7 +11,7 @@ import pandas as pd
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Splits
 from cgassets.folds.drawing import draw_splits
-from cgassets.sequences.fasta import read_fasta
+from cgassets.inputs.references.fasta import read_fasta
 from cgassets.targets.two_classes import TwoClasses
 
 SHARED = Path(os.environ.get("CGASSETS_SHARED") or Path(__file__).parents[2] / "shared")

@@ -11,7 +11,7 @@ def main() -> None:
     # The libraries make a million lasting objects, which Python would search for garbage again
     # and again, and once more as it ends.
     gc.set_threshold(10_000)
-    from cgassets import cli
+    from cgassets.commands import cli
 
     try:
         cli.main()

@@ -5,16 +5,16 @@ import socket
 import sys
 import time
 
-from cgassets import cli
-from cgassets.built_in.demo import make_genes, write_genome
-from cgassets.built_in.random_encoder import write_random_encoder
+from cgassets.commands import cli
+from cgassets.core.progress import silent
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan, make_plan
 from cgassets.engine.runner import run_task
 from cgassets.pipeline.graph import steps_of
-from cgassets.progress import silent
 from cgassets.store.database import connect
 from cgassets.store.home import Home
+from cgassets.study.built_in.demo import make_genes, write_genome
+from cgassets.study.built_in.random_encoder import write_random_encoder
 
 
 def toml(value):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from cgassets.built_in.demo import make_genes
-from cgassets.errors import InputError
-from cgassets.sequences.fasta import read_fasta
+from cgassets.core.errors import InputError
+from cgassets.inputs.references.fasta import read_fasta
+from cgassets.study.built_in.demo import make_genes
 
 SCORE = "SELECT model, balanced_accuracy FROM leaderboard WHERE setting = '{}' AND subset = '{}'"
 

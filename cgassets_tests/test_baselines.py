@@ -8,8 +8,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from cgassets import api
-from cgassets.built_in import find_study
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
+from cgassets.study.built_in import find_study
 
 SPLITS = {"settings": ["stratified"], "outer_folds": 3, "inner_folds": 2}
 

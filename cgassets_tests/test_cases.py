@@ -5,9 +5,9 @@ import shutil
 import openpyxl
 import pytest
 
-from cgassets.errors import InputError
-from cgassets.labels.columns import TABLE
-from cgassets.sheets import read_sheet
+from cgassets.core.errors import InputError
+from cgassets.inputs.labels.columns import TABLE
+from cgassets.inputs.sheets import read_sheet
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import io
 import dagster as dg
 import pytest
 
-from cgassets.progress import Ticker
+from cgassets.core.progress import Ticker
 from cgassets.study import load_study
 
 
@@ -90,7 +90,7 @@ def test_init_writes_a_valid_study_and_overwrites_nothing(project, monkeypatch):
 def test_long_work_reports_the_time_remaining(monkeypatch):
     clock, lines = iter([0, 0, 10, 60]), []
     monkeypatch.setattr(
-        "cgassets.progress.time", type("Clock", (), {"monotonic": lambda: next(clock)})
+        "cgassets.core.progress.time", type("Clock", (), {"monotonic": lambda: next(clock)})
     )
     ticker = Ticker("fit", lines.append)
     for fraction in (0.5, 0.51, 0.6):  # resumed halfway

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cgassets.errors import InputError
-from cgassets.files import file_sha256
+from cgassets.core.errors import InputError
+from cgassets.core.files import file_sha256
 from cgassets_tests.sequences.loopback import reply, serving
 
 PAGE = "\n<!DOCTYPE html>\n<html><body>Please log in</body></html>"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from cgassets.errors import InputError
-from cgassets.terminal import evaluating
-from cgassets.terminal.survey import Flags, survey
+from cgassets.commands import evaluating
+from cgassets.commands.survey import Flags, survey
+from cgassets.core.errors import InputError
 
 PLAIN = "sequence,label\nMKLE,1\nMEEF,0\n"
 CODING, OTHER = "ATGGCCAAATAA", "GGCUUAGC"

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from cgassets import cli
-from cgassets.errors import CheckFailed, InputError
+from cgassets.commands import cli
+from cgassets.core.errors import CheckFailed, InputError
 from cgassets.pipeline.bodies import splits as manifests
 from cgassets.store.database import write_views
 
@@ -24,7 +24,7 @@ def start(project):
     """Start `cgassets run` with its imports done, so that a kill lands in its work."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        [__name__, "cgassets.defs.run", "cgassets.terminal.running", "cgassets.report.page"]
+        [__name__, "cgassets.defs.run", "cgassets.commands.running", "cgassets.report.page"]
     )
 
     def started():
@@ -131,7 +131,7 @@ def test_a_model_that_crashes_or_fails_a_check_leaves_the_others_their_report(
     project.write("x.csv", "gene,x\nSYN1,1\n")
     project.compute(until="final_models.best_hit")
     project.configure(models={"table": {"kind": "features", "path": "x.csv"}})
-    monkeypatch.setattr("cgassets.models.feature_table.stream_sheet", crash)
+    monkeypatch.setattr("cgassets.inputs.feature_table.stream_sheet", crash)
     printed, message = project.run()
     assert "The model table did not run" in message and "a bug" in message
     assert "Pending: table" in printed

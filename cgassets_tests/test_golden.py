@@ -13,11 +13,11 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from cgassets import api, tables
-from cgassets.built_in.demo import make_genes
+from cgassets.core.files import json_sha256
 from cgassets.engine.planner import make_plan
-from cgassets.files import json_sha256
 from cgassets.kinds import KINDS
 from cgassets.store import parquet
+from cgassets.study.built_in.demo import make_genes
 from cgassets_tests.project import TARGETS, relabelled
 
 GOLDEN = Path(__file__).with_name("golden.json")

@@ -25,7 +25,7 @@ def test_the_import_rules_hold():
             ["dagster"],
         ),
         (
-            "import cgassets.cli, cgassets.terminal.running, cgassets.terminal.query",
+            "import cgassets.commands.cli, cgassets.commands.running, cgassets.commands.query",
             ["dagster", "pandas"],
         ),
     ],

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from cgassets.commands import status
 from cgassets.pipeline.bodies import labels
-from cgassets.terminal import status
 from cgassets_tests.project import wait_until
 
 

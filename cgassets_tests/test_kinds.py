@@ -3,10 +3,10 @@
 import pytest
 
 from cgassets import api
-from cgassets.engine.context import StepContext
+from cgassets.core.progress import silent
 from cgassets.kinds import KINDS
 from cgassets.kinds.kmer import Kmer
-from cgassets.progress import silent
+from cgassets.steps.context import StepContext
 from cgassets_tests.toy_kind import Motif
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.targets.sklearn_metrics import of_two_classes
 from cgassets.targets.two_classes import TwoClasses
 from cgassets_tests import plain

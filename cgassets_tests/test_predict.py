@@ -7,8 +7,8 @@ import pytest
 from Bio.Seq import translate
 
 from cgassets import api
-from cgassets.built_in.demo import make_genes
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
+from cgassets.study.built_in.demo import make_genes
 from cgassets_tests import plain
 
 

@@ -8,8 +8,8 @@ import pytest
 from Bio.Seq import reverse_complement
 
 from cgassets import api
-from cgassets.built_in.demo import make_genes
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
+from cgassets.study.built_in.demo import make_genes
 
 SPLIT = [{"path": f"{side}.csv", "split": side} for side in ("train", "test")]
 

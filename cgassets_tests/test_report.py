@@ -6,12 +6,12 @@ import re
 import pandas as pd
 import pytest
 
-from cgassets.built_in.demo import make_genes
+from cgassets.core.progress import silent
 from cgassets.engine.runner import run_task
-from cgassets.progress import silent
 from cgassets.report.answer import by_model, headline
 from cgassets.report.evidence import Evidence
 from cgassets.statistics.limits import why_no_interval
+from cgassets.study.built_in.demo import make_genes
 from cgassets.targets.wording import CLASSES
 from cgassets_tests.project import relabelled
 

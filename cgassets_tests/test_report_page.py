@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cgassets.built_in.demo import make_genes
+from cgassets.study.built_in.demo import make_genes
 
 pytestmark = [
     pytest.mark.browser,

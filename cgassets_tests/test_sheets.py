@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 import xlwt
 
-from cgassets.errors import InputError
-from cgassets.files import opened_text
-from cgassets.sheets import Layout, read_sheet
+from cgassets.core.errors import InputError
+from cgassets.core.files import opened_text
+from cgassets.inputs.sheets import Layout, read_sheet
 
 LAYOUT = Layout({"symbol": ("gene name",), "label": ()}, required=[["symbol"], ["label"]])
 CLEAN = 'symbol,note,label\nAAA,"x, y",OG\nBBB,,TSG\n'

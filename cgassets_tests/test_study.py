@@ -1,6 +1,6 @@
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.study import load_study
 
 BASE = 'name = "mine"\n[[labels]]\npath = "l.tsv"\n[reference]\nkind = "fasta"\ncds = "c.fa"\n'

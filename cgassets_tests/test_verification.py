@@ -1,8 +1,8 @@
 import pytest
 
 from cgassets import tables
-from cgassets.terminal.verifying import read_evidence
-from cgassets.verification import AUDITS, verify
+from cgassets.commands.verifying import read_evidence
+from cgassets.pipeline.verification import AUDITS, verify
 
 
 def last_row(column, change):

@@ -8,7 +8,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from cgassets.built_in.derive_oncogenes import TABLE, derive
+from cgassets.study.built_in.derive_oncogenes import TABLE, derive
 from cgassets_tests.manual import ROOT
 
 

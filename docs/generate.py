@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cgassets import tables
 from cgassets.config import inference, labels, operation, protocol, references
-from cgassets.invariants import DESCRIPTIONS
 from cgassets.kinds import KINDS
+from cgassets.steps.invariants import DESCRIPTIONS
 from cgassets.store.analysis_views import ANALYSIS_VIEWS
 from cgassets.study import Study
 

@@ -9,14 +9,14 @@ import duckdb
 import pandas as pd
 
 from cgassets.api.estimators import Estimator, describe
-from cgassets.built_in import find_study
+from cgassets.commands.running import bring_up_to_date
+from cgassets.core.errors import InputError
 from cgassets.engine.listing import files_in_view, refresh
-from cgassets.errors import InputError
 from cgassets.store.database import connect_to
 from cgassets.store.home import Home
 from cgassets.store.upgrade import open_home
 from cgassets.study import Study
-from cgassets.terminal.running import bring_up_to_date
+from cgassets.study.built_in import find_study
 
 __all__ = ["Estimator", "InputError", "Results", "load", "run"]
 
@@ -48,7 +48,7 @@ class Results:
         self, model: str, genes: Sequence[str] = (), *, fasta: str | PathLike[str] | None = None
     ) -> pd.DataFrame:
         """As `cgassets predict --csv`. A predicted role is a hypothesis."""
-        from cgassets.predict.run import predict
+        from cgassets.engine.predicting import predict
 
         names = [genes] if isinstance(genes, str) else [str(gene) for gene in genes]
         return predict(self._home, self._study, model, names, Path(fasta) if fasta else None).rows

@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from cgassets.config.fields import MOST_CANDIDATES
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.kinds.estimator import EstimatorModel
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cgassets.files import json_sha256
+from cgassets.core.files import json_sha256
 
 
 class Arm(NamedTuple):

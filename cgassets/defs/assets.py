@@ -12,8 +12,8 @@ from cgassets.config.folds import Fold
 from cgassets.defs.catalog import Asset, assets_of, partition_key
 from cgassets.defs.metadata import definition_metadata, description
 from cgassets.defs.work import fail_on, working
-from cgassets.invariants import DESCRIPTIONS
 from cgassets.pipeline.graph import steps_of
+from cgassets.steps.invariants import DESCRIPTIONS
 from cgassets.store.home import Home
 from cgassets.study import Study
 

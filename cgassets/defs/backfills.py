@@ -14,11 +14,11 @@ from dagster._core.definitions.events import AssetKeyPartitionKey
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 from dagster._core.utils import make_new_backfill_id
 
+from cgassets.core.errors import InputError
 from cgassets.defs.assets import study_assets
 from cgassets.defs.catalog import assets_of, partition_key
 from cgassets.defs.work import Context, stop_if_terminated
 from cgassets.engine.planner import Plan, Task
-from cgassets.errors import InputError
 
 UNDER_WAY = [BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING, BulkActionStatus.FAILING]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from cgassets.config.folds import Fold
+from cgassets.core.files import json_sha256
 from cgassets.engine.planner import Plan, Task
-from cgassets.files import json_sha256
-from cgassets.step import Step, without_paths
+from cgassets.steps.step import Step, without_paths
 from cgassets.tables import Table
 
 

@@ -4,7 +4,6 @@ import multiprocessing
 
 import dagster as dg
 
-from cgassets.built_in import install_built_in
 from cgassets.config.fields import identifier
 from cgassets.defs.assets import study_assets
 from cgassets.defs.jobs import study_job
@@ -12,6 +11,7 @@ from cgassets.defs.mirror import update_record
 from cgassets.defs.schedules import study_schedule
 from cgassets.defs.unloadable import unloadable_study
 from cgassets.store.upgrade import open_home
+from cgassets.study.built_in import install_built_in
 
 
 @dg.definitions

@@ -8,10 +8,10 @@ import dagster as dg
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import WorkspaceFileTarget
 
+from cgassets.core.errors import InputError
+from cgassets.core.files import file_sha256, json_sha256
 from cgassets.defs.instance import LOCATION
 from cgassets.defs.mirror import UNKNOWN, noted_studies, read_note, update_record
-from cgassets.errors import InputError
-from cgassets.files import file_sha256, json_sha256
 from cgassets.store.home import Home
 
 SECONDS_BETWEEN_LOOKS = 2

@@ -13,9 +13,9 @@ import dagster as dg
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import OperationalError
 
+from cgassets.core.errors import InputError
+from cgassets.core.files import write_text
 from cgassets.defs.event_log import KeptOpenEventLog
-from cgassets.errors import InputError
-from cgassets.files import write_text
 from cgassets.store.home import Home
 
 LOCATION = "cgassets.defs.definitions"  # the module, and the name that schedules are stored under

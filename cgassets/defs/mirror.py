@@ -9,11 +9,11 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
+from cgassets.core.errors import InputError
+from cgassets.core.files import json_sha256, write_text
 from cgassets.defs.catalog import assets_of, state_of
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
-from cgassets.errors import InputError
-from cgassets.files import json_sha256, write_text
 from cgassets.store.home import Home
 
 UNKNOWN = "unknown"  # while a run adds to the record, and after it was killed

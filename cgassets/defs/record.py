@@ -14,12 +14,12 @@ from dagster._core.definitions import data_version as versions
 from dagster._core.events import AssetMaterializationPlannedData, StepMaterializationData
 
 from cgassets.config.folds import Fold
+from cgassets.core.errors import CheckFailed
 from cgassets.defs.catalog import Asset, State, assets_of, partition_key, state_of
 from cgassets.defs.metadata import result_metadata
 from cgassets.defs.mirror import UNKNOWN, Note, read_note, write_note
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
-from cgassets.errors import CheckFailed
 from cgassets.pipeline.graph import steps_of
 from cgassets.store.home import Home
 from cgassets.study import Study

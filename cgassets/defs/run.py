@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 import dagster as dg
 
+from cgassets.core.errors import InputError
 from cgassets.defs.instance import LOCATION, holding_run, open_instance
 from cgassets.defs.jobs import one_op_job
 from cgassets.defs.work import Context, Watch, fail_on, working
-from cgassets.errors import InputError
 from cgassets.store.home import Home
 from cgassets.study import Study
 

@@ -3,14 +3,14 @@
 import dagster as dg
 
 from cgassets.config.fields import identifier
+from cgassets.core.errors import InputError
 from cgassets.defs.backfills import backfill_under_way, launch_backfill, wait_for_backfill
 from cgassets.defs.instance import close_killed_runs
 from cgassets.defs.jobs import one_op_job
 from cgassets.defs.work import Context, fail_on, working
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
-from cgassets.errors import InputError
-from cgassets.step import Stage
+from cgassets.steps.step import Stage
 from cgassets.store.home import Home
 
 NIGHTLY = "0 2 * * *"

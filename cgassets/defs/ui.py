@@ -25,11 +25,11 @@ from dagster_webserver.app import create_app_from_workspace_process_context
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from cgassets.built_in import install_built_in
+from cgassets.core.errors import InputError
 from cgassets.defs.following import Workspace, follow, inputs_digest
 from cgassets.defs.instance import LOCATION, instance_folder, open_instance
-from cgassets.errors import InputError
 from cgassets.store.home import Home
+from cgassets.study.built_in import install_built_in
 
 SECONDS_TO_STOP = 15
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

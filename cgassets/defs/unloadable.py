@@ -6,11 +6,11 @@ from collections.abc import Collection
 import dagster as dg
 
 from cgassets.config.fields import NAME_PATTERN, identifier
+from cgassets.core.errors import InputError
+from cgassets.core.files import text_sha256
 from cgassets.defs.jobs import one_op_job
 from cgassets.defs.mirror import read_note
 from cgassets.defs.schedules import study_schedule
-from cgassets.errors import InputError
-from cgassets.files import text_sha256
 from cgassets.store.home import Home
 
 

@@ -11,16 +11,16 @@ import dagster as dg
 from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
 
 from cgassets.config.folds import Fold
+from cgassets.core.errors import CheckFailed, InputError
+from cgassets.core.interrupts import was_interrupted
+from cgassets.core.progress import Progress, Ticker
 from cgassets.defs.catalog import Asset, current_state, state_of
 from cgassets.defs.instance import alive
 from cgassets.defs.record import Record
 from cgassets.engine.executors import Executor, executor_for
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan, Task
-from cgassets.errors import CheckFailed, InputError
-from cgassets.interrupts import was_interrupted
-from cgassets.progress import Progress, Ticker
-from cgassets.step import Stage, Step
+from cgassets.steps.step import Stage, Step
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
 from cgassets.study import Study

@@ -10,8 +10,8 @@ from huggingface_hub.errors import GatedRepoError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from cgassets.config.encoder_files import ENCODER_FILES, PRESETS, SMALL_FILES, encoder_files
-from cgassets.errors import InputError
-from cgassets.files import file_sha256
+from cgassets.core.errors import InputError
+from cgassets.core.files import file_sha256
 
 
 def pin(encoder: Path | str, revision: str | None) -> pd.DataFrame:

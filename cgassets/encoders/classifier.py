@@ -11,11 +11,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cgassets.core.files import replacing
 from cgassets.encoders.batches import GeneWindows, Window
 from cgassets.encoders.cuda_graphs import Graphed
 from cgassets.encoders.network import Batch, Network
 from cgassets.encoders.weights import Weights, tensors_sha256
-from cgassets.files import replacing
 
 WARM_UP_TOKENS = 10_240  # a typical step
 

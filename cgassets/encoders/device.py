@@ -14,7 +14,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch.nn.modules.module import register_module_forward_pre_hook
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 
 # Larger batches buy a CPU nothing, and a laptop shares its memory with everything else.
 SHARED_MEMORY = 8 * 2**30

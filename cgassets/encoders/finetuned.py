@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cgassets.config.folds import Fold
+from cgassets.core.files import write_text
+from cgassets.core.progress import Progress, share_of, silent
 from cgassets.encoders.batches import GeneWindows, token_count
 from cgassets.encoders.classifier import Classifier, TrainingStep
 from cgassets.encoders.device import repeatable
-from cgassets.files import write_text
 from cgassets.models.decision import EPOCH_RULES
 from cgassets.models.learner import Fit, Learner, Request, candidate_name, process_peak_memory
-from cgassets.progress import Progress, share_of, silent
 
 if TYPE_CHECKING:
     from cgassets.kinds.finetuned import Finetuned

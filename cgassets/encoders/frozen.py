@@ -14,14 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from cgassets.core.errors import InputError
+from cgassets.core.files import replacing
+from cgassets.core.progress import Progress, silent
 from cgassets.encoders.batches import GeneWindows, token_count, within_budget
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.loading import read_config
 from cgassets.encoders.network import Network, load_strictly
-from cgassets.errors import InputError
-from cgassets.files import replacing
 from cgassets.models.learner import process_peak_memory
-from cgassets.progress import Progress, silent
 
 TOKENS_PER_CHUNK = {"cpu": 4096, "mps": 65_536, "cuda": 262_144}
 SECONDS_BETWEEN_SAVES = 5

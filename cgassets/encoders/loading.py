@@ -8,7 +8,7 @@ from typing import Any
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, TokenizersBackend, logging
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 
 T5_TYPES = ("t5", "mt5", "umt5")
 

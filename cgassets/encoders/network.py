@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 from transformers import logging
 
+from cgassets.core.errors import InputError
 from cgassets.encoders import batches
 from cgassets.encoders.batches import GeneWindows, Window
 from cgassets.encoders.device import Device, require_c_compiler
@@ -19,7 +20,6 @@ from cgassets.encoders.loading import encoder_class, read_config
 from cgassets.encoders.mps import look_up_on_cpu
 from cgassets.encoders.old_pickles import old_format_weights
 from cgassets.encoders.packing import can_pack, compile_layers, enable_packing
-from cgassets.errors import InputError
 
 Batch = dict[str, Tensor]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cgassets.core.errors import InputError
 from cgassets.encoders.codons import CODON
 from cgassets.encoders.loading import T5_TYPES, read_config, read_tokenizer
-from cgassets.errors import InputError
 
 # These number their positions from just after the padding id.
 OFFSET_POSITIONS = ("esm", "roberta", "xlm-roberta", "roberta-prelayernorm", "mpnet", "longformer")

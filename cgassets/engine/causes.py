@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cgassets.core.files import json_sha256
 from cgassets.engine.planner import Task, input_hashes
-from cgassets.files import json_sha256
-from cgassets.step import without_paths
+from cgassets.steps.step import without_paths
 from cgassets.store.receipts import Basis, Receipt
 
 

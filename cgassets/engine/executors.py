@@ -26,12 +26,12 @@ from joblib.externals.loky.backend import get_context
 
 from cgassets.config.folds import Fold
 from cgassets.config.operation import Slurm
+from cgassets.core.errors import InputError
+from cgassets.core.progress import Progress, Ticker
+from cgassets.core.resources import affordable_workers, cores
 from cgassets.engine.planner import Plan, Task
 from cgassets.engine.runner import run_task
-from cgassets.errors import InputError
-from cgassets.progress import Progress, Ticker
-from cgassets.resources import affordable_workers, cores
-from cgassets.step import Step
+from cgassets.steps.step import Step
 from cgassets.store.home import Home
 from cgassets.study import Study
 from cgassets.tables import COHORT

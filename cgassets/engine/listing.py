@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from cgassets.core.files import stamp, write_text
 from cgassets.engine.planner import Plan, Task, is_intact, make_plan
-from cgassets.files import stamp, write_text
 from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt, write_receipt
 from cgassets.store.report_banner import EARLIER_RELEASE, OUTDATED, set_banner

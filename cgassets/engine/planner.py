@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from cgassets.config.encoder_files import encoder_files
 from cgassets.config.folds import Fold
-from cgassets.errors import InputError
-from cgassets.files import file_sha256, json_sha256, stamp
+from cgassets.core.errors import InputError
+from cgassets.core.files import file_sha256, json_sha256, stamp
 from cgassets.pipeline.graph import steps_of
-from cgassets.step import Stage, Step, without_paths
+from cgassets.steps.step import Stage, Step, without_paths
 from cgassets.store.home import Home
 from cgassets.store.receipts import Artifact, Receipt, Source, read_receipt
 from cgassets.study import Study

@@ -9,14 +9,14 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 
 from cgassets.config.folds import Fold
-from cgassets.downloads import discarding_refused
+from cgassets.core.downloads import discarding_refused
+from cgassets.core.files import file_sha256, stamp
+from cgassets.core.progress import Progress
 from cgassets.engine.causes import basis_of
-from cgassets.engine.context import Outputs, StepContext
 from cgassets.engine.listing import show_new_result
 from cgassets.engine.planner import Plan, Task, require_files
-from cgassets.files import file_sha256, stamp
-from cgassets.progress import Progress
-from cgassets.step import Step
+from cgassets.steps.context import Outputs, StepContext
+from cgassets.steps.step import Step
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt, Source, write_receipt

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cgassets.config.folds import Arm, Fold
 from cgassets.config.protocol import Splits
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.dropping import CUT, relative_among
 from cgassets.folds.settings import setting_named
 from cgassets.targets.base import Target

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cgassets.config.folds import Arm, Fold
 from cgassets.config.protocol import Splits
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.drawing import (
     DROPPED,
     TEST,
@@ -20,8 +20,8 @@ from cgassets.folds.drawing import (
 )
 from cgassets.folds.dropping import describe_drops, is_cut
 from cgassets.folds.settings import setting_named
-from cgassets.labels.names import GeneIndex
-from cgassets.sheets import Layout, Row, read_sheet
+from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.sheets import Layout, Row, read_sheet
 
 NEVER_TESTED = -1  # the outer fold of a published training gene
 

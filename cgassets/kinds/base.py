@@ -12,17 +12,17 @@ from cgassets.config.fields import (
     Input,
     Section,
 )
-from cgassets.step import Config, Reads, Step, main_tables, sequence_table
+from cgassets.steps.step import Config, Reads, Step, main_tables, sequence_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Arm, Fold
-    from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
     from cgassets.models.learner import Learner
     from cgassets.models.nested import Outcome
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

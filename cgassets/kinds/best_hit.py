@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cgassets import tables
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
-from cgassets.step import Reads, main_tables
+from cgassets.steps.step import Reads, main_tables
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
-    from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

@@ -18,9 +18,9 @@ from cgassets.config.fields import (
     NOT_HASHED,
     beside_study,
 )
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.kinds.base import Query, SequenceModel
-from cgassets.step import Config, Reads, Step, main_tables, sequence_table
+from cgassets.steps.step import Config, Reads, Step, main_tables, sequence_table
 
 if TYPE_CHECKING:
     from cgassets.study import Study

@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cgassets import invariants, tables
+from cgassets import tables
+from cgassets.core.files import json_sha256, write_text
 from cgassets.encoders.codons import CODON, cut_codon_windows, trim_to_frame
-from cgassets.files import json_sha256, write_text
 from cgassets.kinds.encoder import TOKEN_CHECKS
 from cgassets.kinds.frozen import EMBEDDINGS_VERSION
 from cgassets.sequences.windows import cut_windows, window_texts
+from cgassets.steps import invariants
 
 if TYPE_CHECKING:
     from cgassets.encoders.device import Device
-    from cgassets.engine.context import Outputs, StepContext
+    from cgassets.steps.context import Outputs, StepContext
 
 PRECISIONS = ("float32", "bfloat16")
 

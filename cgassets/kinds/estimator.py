@@ -12,20 +12,20 @@ from cgassets.config.fields import (
     NOT_HASHED,
     Name,
 )
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
 from cgassets.kinds.on_features import FeatureModel
-from cgassets.step import Config, Reads
+from cgassets.steps.step import Config, Reads
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
-    from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
     from cgassets.models.features import Features
     from cgassets.models.learner import Learner
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

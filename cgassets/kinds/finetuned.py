@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from cgassets.config.folds import Fold
     from cgassets.encoders.classifier import Classifier
     from cgassets.encoders.device import Device
-    from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
     from cgassets.models.nested import Outcome
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.targets.base import Target
 
 
@@ -95,7 +95,7 @@ class Finetuned(EncoderModel):
 
     def keep_weights(self, context: StepContext, outcome: Outcome) -> str:
         from cgassets.encoders.finetuned import REFIT
-        from cgassets.invariants import encoder_moved
+        from cgassets.steps.invariants import encoder_moved
 
         fits = outcome.fits()
         context.check("encoder_moved", encoder_moved(fits), fits=len(fits))

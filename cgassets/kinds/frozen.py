@@ -14,12 +14,12 @@ from cgassets.config.fields import (
 from cgassets.kinds.base import Query, Traits
 from cgassets.kinds.encoder import BODIES, EncoderModel
 from cgassets.kinds.linear import Head, LinearModel
-from cgassets.step import Config, Reads, Step, main_tables
+from cgassets.steps.step import Config, Reads, Step, main_tables
 
 if TYPE_CHECKING:
-    from cgassets.engine.context import StepContext
     from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 EMBEDDINGS_VERSION = 2  # also names the cache of vectors

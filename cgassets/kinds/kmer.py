@@ -15,9 +15,9 @@ from cgassets.kinds.base import Query, SequenceModel
 from cgassets.kinds.linear import LinearModel
 
 if TYPE_CHECKING:
-    from cgassets.engine.context import StepContext
     from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

@@ -11,13 +11,13 @@ from cgassets.config.fields import (
 )
 from cgassets.kinds.base import Prepared, listed_numbers
 from cgassets.kinds.on_features import FeatureModel
-from cgassets.step import Config
+from cgassets.steps.step import Config
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
-    from cgassets.engine.context import StepContext
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 Head = Literal["linear", "kernel"]

@@ -9,10 +9,10 @@ from cgassets.kinds.base import ModelKind, Traits
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cgassets.engine.context import StepContext
     from cgassets.models.features import Features
     from cgassets.models.nested import Outcome
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
 
 
 class FeatureModel(ModelKind):

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from cgassets import tables
 from cgassets.config.fields import Location, Setting
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
-from cgassets.step import Config, Reads, main_tables, sequence_table
+from cgassets.steps.step import Config, Reads, main_tables, sequence_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Arm, Fold
-    from cgassets.engine.context import Outputs, StepContext
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import Outputs, StepContext
     from cgassets.study import Study
 
 NOT_FITTED = "was made elsewhere, so it can neither be fitted nor score other genes here."
@@ -66,8 +66,9 @@ def judge_as_given(context: StepContext) -> Outputs:
     """One row per outer-test gene: its prediction in the user's file, with nothing tuned."""
     import pandas as pd
 
-    from cgassets import given_predictions, invariants
     from cgassets.folds.pinned import outer_heading
+    from cgassets.inputs import predictions as given_predictions
+    from cgassets.steps import invariants
 
     model, input, fold = context.config.model, context.config.input, context.task.fold
     assert fold is not None

@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
-    from cgassets.engine.context import StepContext
     from cgassets.models.decision import Rules
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
 
 
 class Prior(ModelKind):

@@ -14,14 +14,14 @@ from cgassets.config.fields import (
 )
 from cgassets.kinds.base import Query, Traits
 from cgassets.kinds.linear import LinearModel
-from cgassets.step import Reads, outputs_of
+from cgassets.steps.step import Reads, outputs_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cgassets.engine.context import StepContext
     from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

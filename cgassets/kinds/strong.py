@@ -7,15 +7,15 @@ from cgassets.kinds.base import Prepared, Query, SequenceModel, Traits
 from cgassets.kinds.linear import Head, LinearModel
 from cgassets.kinds.on_features import FeatureModel
 from cgassets.kinds.stack import Stack
-from cgassets.step import Config, Reads
+from cgassets.steps.step import Config, Reads
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
-    from cgassets.engine.context import StepContext
     from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import StepContext
     from cgassets.study import Study
 
 

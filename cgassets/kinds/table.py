@@ -12,15 +12,15 @@ from cgassets.config.fields import (
     Distinct,
     Location,
 )
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.kinds.base import Query, Traits
 from cgassets.kinds.linear import LinearModel
-from cgassets.step import Config, Reads, Step, main_tables, outputs_of
+from cgassets.steps.step import Config, Reads, Step, main_tables, outputs_of
 
 if TYPE_CHECKING:
-    from cgassets.engine.context import Outputs, StepContext
     from cgassets.models.features import Features
-    from cgassets.predict.query_genes import QueryGenes
+    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.steps.context import Outputs, StepContext
     from cgassets.study import Study
 
 
@@ -69,7 +69,7 @@ class FeatureTable(LinearModel):
         return self.reads(name, study, on_budget=False, final=True)
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
-        from cgassets.models.feature_table import read_features
+        from cgassets.inputs.feature_table import read_features
         from cgassets.models.features import table_features
 
         columns = context.read(tables.FEATURE_COLUMNS)
@@ -91,7 +91,7 @@ def read_table(context: StepContext) -> Outputs:
     """One row per retained gene: its numbers in the user's table, with gaps left as they are."""
     import pandas as pd
 
-    from cgassets.models.feature_table import read_features
+    from cgassets.inputs.feature_table import read_features
 
     model, cohort = context.config.model, context.read(tables.COHORT)
     genes = context.read_retained()["gene_id"]

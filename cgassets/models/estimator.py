@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.models.decision import ESTIMATOR_RULES
 from cgassets.models.features import Features, fill_gaps
 from cgassets.models.learner import Fit, Learner, Request

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 from scipy import sparse
 
-from cgassets.files import replacing
+from cgassets.core.files import replacing
 from cgassets.targets.base import Floats, Target
 
 LEAF = -1  # as a node's feature

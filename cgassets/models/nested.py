@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cgassets.errors import InputError
-from cgassets.files import text_sha256
+from cgassets.core.errors import InputError
+from cgassets.core.files import text_sha256
 from cgassets.folds.dropping import dropped_from_inner_fits, is_cut
 from cgassets.models.decision import Choice
 from cgassets.models.fitted import Fitted

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from cgassets.files import json_sha256, replacing, text_sha256
+from cgassets.core.files import json_sha256, replacing, text_sha256
 from cgassets.relatives.finders.base import Finder
 from cgassets.relatives.links import Links, Sequences, joined, links, renumbered
 

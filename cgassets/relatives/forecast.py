@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Homology
+from cgassets.core.resources import cores
 from cgassets.relatives.links import Alphabet, Sequences, lengths_of
-from cgassets.resources import cores
 
 WORTH_A_NOTICE = 60  # seconds
 # Pairs of letters that one core gets through in a second, from docs/homology-benchmarks.md.

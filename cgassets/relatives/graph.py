@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from cgassets.files import text_sha256
+from cgassets.core.files import text_sha256
 from cgassets.relatives.dna_scores import either_strand
 from cgassets.relatives.links import Alphabet
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cgassets.files import text_sha256
+from cgassets.core.files import text_sha256
 from cgassets.relatives.finders.base import Finder
 from cgassets.relatives.finders.edits import Copies, Edits, edit_distances
 from cgassets.relatives.links import (

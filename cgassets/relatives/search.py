@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from cgassets.config.protocol import Homology
-from cgassets.errors import InputError
-from cgassets.progress import Progress, silent
+from cgassets.core.errors import InputError
+from cgassets.core.progress import Progress, silent
 from cgassets.relatives.cache import Cached
 from cgassets.relatives.finders import diamond, mmseqs
 from cgassets.relatives.finders.base import AnyOf, Finder

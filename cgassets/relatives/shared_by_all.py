@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cgassets.files import text_sha256
+from cgassets.core.files import text_sha256
 from cgassets.relatives.links import Alphabet, Sequences
 from cgassets.relatives.words import Text
 

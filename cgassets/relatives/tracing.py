@@ -11,10 +11,10 @@ import pyopal
 from Bio.Align import PairwiseAligner, substitution_matrices
 from numpy.typing import NDArray
 
+from cgassets.core.resources import cores
 from cgassets.relatives.links import Links, Sequences, Trace
 from cgassets.relatives.masking import alignable
 from cgassets.relatives.protein_scores import FIRST_GAP, NEXT_GAP, scores_by_letter, smith_waterman
-from cgassets.resources import cores
 
 # Equally good alignments may end a little apart, and tracing may pick another one.
 COVERAGE_SLACK = 0.02

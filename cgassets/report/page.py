@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from cgassets.exports import write_csv
+from cgassets.core.exports import write_csv
 from cgassets.folds.settings import setting_named
 from cgassets.relatives.search import ALIGNERS
 from cgassets.report import genes, tabulate

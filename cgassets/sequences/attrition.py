@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 
 
 class Kept(NamedTuple):

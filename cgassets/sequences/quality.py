@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cgassets.config.fields import LONGEST_DNA, LONGEST_PROTEIN
-from cgassets.errors import InputError
-from cgassets.files import text_sha256
+from cgassets.core.errors import InputError
+from cgassets.core.files import text_sha256
 from cgassets.sequences.attrition import Kept, exclusions
 from cgassets.sequences.genetic_codes import (
     STANDARD,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cgassets.config.folds import Arm
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.drawing import DROPPED, TEST, by_arm, places_by_fold, resampling_groups
 from cgassets.models.learner import Learner
 from cgassets.models.nested import Training, evaluate_fold

@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from cgassets import tables
-from cgassets.files import replacing, text_sha256, write_text
+from cgassets.core.files import replacing, text_sha256, write_text
 from cgassets.store.analysis_views import ANALYSIS_VIEWS
 from cgassets.store.home import Home
 from cgassets.tables import Table

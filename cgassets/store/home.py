@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from cgassets.config.fields import identifier
-from cgassets.errors import InputError
-from cgassets.files import write_text
+from cgassets.core.errors import InputError
+from cgassets.core.files import write_text
 from cgassets.kinds.estimator import EstimatorModel
 from cgassets.store.links import Link
 from cgassets.study import Study, load_study

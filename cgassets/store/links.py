@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from cgassets.errors import InputError
-from cgassets.files import write_text
+from cgassets.core.errors import InputError
+from cgassets.core.files import write_text
 
 
 class Link(BaseModel):

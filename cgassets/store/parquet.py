@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cgassets.config.folds import Arm
-from cgassets.errors import CheckFailed
-from cgassets.files import file_sha256, replacing
+from cgassets.core.errors import CheckFailed
+from cgassets.core.files import file_sha256, replacing
 from cgassets.folds.settings import setting_named
 from cgassets.store.home import Home
 from cgassets.store.receipts import FORMAT_VERSION, Artifact

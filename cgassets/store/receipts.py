@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from cgassets.errors import InputError
-from cgassets.files import write_text
+from cgassets.core.errors import InputError
+from cgassets.core.files import write_text
 
 FORMAT_VERSION = 2
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from cgassets.files import write_text
+from cgassets.core.files import write_text
 
 BANNER = re.compile(r'<p id="stale".*?</p>')
 LOOK = "margin:0 0 1rem;padding:0.6rem 0.9rem;border:2px solid #b00020;background:#fdecee"

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from cgassets.files import write_text
+from cgassets.core.files import write_text
 from cgassets.store.home import Home
 from cgassets.store.links import Link
 from cgassets.store.receipts import FORMAT_VERSION, require_known_format

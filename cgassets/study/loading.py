@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from cgassets.config.fields import NAME_PATTERN, Section
-from cgassets.errors import InputError
-from cgassets.files import read_text
+from cgassets.core.errors import InputError
+from cgassets.core.files import read_text
 from cgassets.kinds.estimator import EstimatorModel
 from cgassets.study.study import Study
 

@@ -32,7 +32,7 @@ from cgassets.config.references import (
     Quality,
     Regions,
 )
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.settings import PUBLISHED, leading_setting, setting_named
 from cgassets.kinds import model_from
 from cgassets.kinds.base import ModelKind

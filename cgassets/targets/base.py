@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Logistic
-from cgassets.sheets import Row
+from cgassets.inputs.sheets import Row
 from cgassets.targets.sparse_design import Design
 from cgassets.targets.wording import Wording
 

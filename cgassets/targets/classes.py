@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 from cgassets.config.fields import class_name
 from cgassets.config.protocol import Logistic
-from cgassets.labels.number_cells import numbers_in
-from cgassets.sheets import Row
+from cgassets.inputs.number_cells import numbers_in
+from cgassets.inputs.sheets import Row
 from cgassets.targets import class_metrics, multinomial
 from cgassets.targets.base import Columns, Floats, Labels, Metrics, Origin, Predictions, Solution
 from cgassets.targets.by_class import as_map, as_map_column, from_map, from_map_column

@@ -5,7 +5,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
 from cgassets.config.protocol import Logistic
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.targets.base import Floats, Labels
 from cgassets.targets.sparse_design import Design
 

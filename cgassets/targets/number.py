@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Logistic
-from cgassets.labels.number_cells import numbers_in
-from cgassets.sheets import Row
+from cgassets.inputs.number_cells import numbers_in
+from cgassets.inputs.sheets import Row
 from cgassets.targets import number_metrics, ridge
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution, Target
 from cgassets.targets.sparse_design import Design

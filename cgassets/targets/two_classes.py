@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from cgassets.config.fields import class_name
 from cgassets.config.protocol import Logistic
-from cgassets.sheets import Row
+from cgassets.inputs.sheets import Row
 from cgassets.targets import newton, two_class_metrics
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution
 from cgassets.targets.calibration import Calibration, calibrate, finite_logit

@@ -14,12 +14,12 @@ from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.encoders.weights import Weights
-from cgassets.engine.context import StepContext
 from cgassets.folds import drawing
-from cgassets.invariants import DESCRIPTIONS
 from cgassets.kinds import finetuned
 from cgassets.pipeline.bodies import folds, labels, sequences
 from cgassets.sequences import quality
+from cgassets.steps.context import StepContext
+from cgassets.steps.invariants import DESCRIPTIONS
 
 
 def spoil(owner, name, change):

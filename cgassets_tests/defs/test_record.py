@@ -12,7 +12,7 @@ import pytest
 from dagster._core.asset_graph_view.asset_graph_view import AssetGraphView
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 
-from cgassets import cli
+from cgassets.commands import cli
 from cgassets.defs.assets import study_assets
 from cgassets.defs.catalog import assets_of, partition_key
 from cgassets.defs.record import Record
@@ -65,7 +65,7 @@ def run_and_die(home, study, events):
 
 def kill(project, chance):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "cgassets.terminal.running", "cgassets.report.page"])
+    context.set_forkserver_preload([__name__, "cgassets.commands.running", "cgassets.report.page"])
     process = context.Process(
         target=run_and_die, args=(project.home.root, project.path, chance.randrange(90))
     )

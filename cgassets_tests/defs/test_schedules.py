@@ -1,11 +1,11 @@
 import dagster as dg
 import pytest
 
+from cgassets.core.errors import InputError
 from cgassets.defs.backfills import launch_backfill
 from cgassets.defs.definitions import definitions
 from cgassets.defs.instance import open_instance
 from cgassets.defs.work import stop_if_terminated
-from cgassets.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,12 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import PreTrainedTokenizerFast
 
-from cgassets.built_in.random_encoder import write_random_encoder
+from cgassets.core.errors import CheckFailed, InputError
+from cgassets.core.files import file_sha256
 from cgassets.encoders import checkpoint
 from cgassets.encoders.network import load_strictly
 from cgassets.encoders.tokens import Tokenizer
-from cgassets.errors import CheckFailed, InputError
-from cgassets.files import file_sha256
+from cgassets.study.built_in.random_encoder import write_random_encoder
 from cgassets_tests.encoders import tiny
 
 QUERY = "encoder.layer.0.attention.self.query.weight"

@@ -4,10 +4,10 @@ from itertools import product
 
 import pytest
 
-from cgassets.built_in.demo import make_genes
-from cgassets.built_in.random_encoder import SPECIAL_TOKENS, write_random_encoder
+from cgassets.core.errors import InputError
 from cgassets.encoders.tokens import Tokenizer
-from cgassets.errors import InputError
+from cgassets.study.built_in.demo import make_genes
+from cgassets.study.built_in.random_encoder import SPECIAL_TOKENS, write_random_encoder
 
 
 def write_3mer_encoder(folder, bases="ACGT", more=()):

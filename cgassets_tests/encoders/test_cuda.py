@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from cgassets.built_in.random_encoder import write_random_encoder
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.dropout import draw_keys, lowest_kept
+from cgassets.study.built_in.random_encoder import write_random_encoder
 from cgassets_tests.encoders import tiny
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

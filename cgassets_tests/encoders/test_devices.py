@@ -3,10 +3,10 @@
 import pytest
 import torch
 
+from cgassets.core.errors import InputError
 from cgassets.encoders import network
 from cgassets.encoders.device import Device
 from cgassets.encoders.mps import CpuEmbedding, look_up_on_cpu
-from cgassets.errors import InputError
 from cgassets_tests.encoders import tiny
 
 CUDA_13 = ["sm_75", "sm_80", "sm_90a", "sm_120", "compute_120"]

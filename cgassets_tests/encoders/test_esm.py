@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from transformers import AutoTokenizer
 
+from cgassets.core.errors import InputError
 from cgassets.encoders import checkpoint
 from cgassets.encoders.batches import windows_by_gene
 from cgassets.encoders.device import Device
 from cgassets.encoders.tokens import Tokenizer
-from cgassets.errors import InputError
-from cgassets.sequences.fasta import read_fasta
+from cgassets.inputs.references.fasta import read_fasta
 from cgassets_tests.encoders.test_frozen import assert_equal_to_plain
 
 ESM = "facebook/esm2_t6_8M_UR50D"

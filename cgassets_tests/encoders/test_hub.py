@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from cgassets.core.errors import InputError
 from cgassets.encoders import checkpoint
-from cgassets.errors import InputError
 from cgassets.kinds.frozen import Frozen
 from cgassets_tests.encoders import published
 

@@ -3,8 +3,8 @@
 import pytest
 import transformers
 
+from cgassets.core.errors import InputError
 from cgassets.encoders.tokens import Tokenizer
-from cgassets.errors import InputError
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from cgassets.core.progress import silent
 from cgassets.encoders import device
+from cgassets.engine.predicting import predict
 from cgassets.engine.runner import run_task
-from cgassets.predict.run import predict
-from cgassets.progress import silent
 
 
 def use_hardware(monkeypatch, *, bfloat16):

@@ -5,13 +5,13 @@ import pytest
 import torch
 
 from cgassets.config.encoder_files import encoder_files
+from cgassets.core.errors import InputError
 from cgassets.encoders import frozen
 from cgassets.encoders.batches import windows_by_gene
 from cgassets.encoders.classifier import TrainingStep
 from cgassets.encoders.device import Device
 from cgassets.encoders.device_checks import check_device
 from cgassets.encoders.tokens import Tokenizer
-from cgassets.errors import InputError
 from cgassets_tests.encoders import published, tiny
 
 CPU = Device("cpu", "float32")

@@ -10,11 +10,11 @@ import openpyxl
 import pytest
 
 from cgassets.config.labels import LabelSource
-from cgassets.errors import InputError
-from cgassets.labels.audit import audit
-from cgassets.labels.classes import LabelRules
-from cgassets.labels.names import GeneIndex
-from cgassets.labels.sources import read_labels
+from cgassets.core.errors import InputError
+from cgassets.inputs.labels.audit import audit
+from cgassets.inputs.labels.classes import LabelRules
+from cgassets.inputs.labels.sources import read_labels
+from cgassets.inputs.names import GeneIndex
 
 COSMIC = "Gene Symbol,Entrez GeneId,Role in Cancer,Synonyms\n"
 ONCOKB = "Hugo Symbol\tEntrez Gene ID\tIs Oncogene\tIs Tumor Suppressor Gene\n"

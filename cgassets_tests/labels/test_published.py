@@ -6,13 +6,13 @@ import pytest
 from pydantic import ValidationError
 
 from cgassets.config.labels import LabelSource
-from cgassets.errors import InputError
-from cgassets.labels.audit import audit
-from cgassets.labels.classes import LabelRules
-from cgassets.labels.formats import read_with_sequences
-from cgassets.labels.names import GeneIndex
-from cgassets.labels.sources import read_labels
-from cgassets.sequences.carried import transcripts_from_labels
+from cgassets.core.errors import InputError
+from cgassets.inputs.labels.audit import audit
+from cgassets.inputs.labels.classes import LabelRules
+from cgassets.inputs.labels.formats import read_with_sequences
+from cgassets.inputs.labels.sources import read_labels
+from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.references.carried import transcripts_from_labels
 
 FASTA = {"format": "fasta"}
 TRAIN, TEST = {"split": "train"}, {"split": "test"}

@@ -2,13 +2,13 @@
 
 import pytest
 
+from cgassets.commands.survey import Flags, survey
 from cgassets.config.labels import LabelSource
-from cgassets.errors import InputError
-from cgassets.labels.audit import audit
-from cgassets.labels.classes import LabelRules
-from cgassets.labels.sources import read_labels
+from cgassets.core.errors import InputError
+from cgassets.inputs.labels.audit import audit
+from cgassets.inputs.labels.classes import LabelRules
+from cgassets.inputs.labels.sources import read_labels
 from cgassets.study import load_study
-from cgassets.terminal.survey import Flags, survey
 
 THREE = ["a", "b", "c"] * 10
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
-from cgassets.models.feature_table import read_features
+from cgassets.core.errors import InputError
+from cgassets.inputs.feature_table import read_features
 
 GENES = pd.DataFrame({"gene_id": ["P12345", "symbol:IDS", "ncbigene:7"], "names": [["P12345"], ["IDS"], ["ncbigene:7"]]})  # fmt: skip
 IDS = ["7", "sp|P12345-2|NAME_HUMAN", "sp|P12345|NAME_HUMAN", "IDS"]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cgassets.inputs.feature_table import read_features
 from cgassets.models.feature_leaks import find_leaks
-from cgassets.models.feature_table import read_features
 from cgassets.models.features import Features
 
 CLASSES = np.arange(200) % 2

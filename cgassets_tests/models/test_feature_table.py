@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
-from cgassets.models.feature_table import read_features
+from cgassets.core.errors import InputError
+from cgassets.inputs.feature_table import read_features
 
 GENES = pd.DataFrame({"gene_id": ["ensembl:ENSG1", "symbol:B", "symbol:C"], "names": [["A", "ensembl:ENSG1"], ["B"], ["C"]]})  # fmt: skip
 EXPECTED = {"ensembl:ENSG1": [0.5, -1], "symbol:B": [1.25, np.nan]}

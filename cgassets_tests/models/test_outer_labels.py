@@ -6,11 +6,11 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from cgassets import api, tables
 from cgassets.config.folds import Arm
-from cgassets.engine.context import StepContext
+from cgassets.core.progress import silent
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
 from cgassets.pipeline.bodies.folds import fold_predictions
-from cgassets.progress import silent
+from cgassets.steps.context import StepContext
 from cgassets.store import parquet
 from cgassets_tests.project import TARGETS
 

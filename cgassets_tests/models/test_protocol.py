@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cgassets.config.protocol import Logistic
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.models.features import Features, kmer_features
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.relatives.given.edges import read_edges
 
 GENES = ["GA", "GB", "GC", "GD", "GE"]

@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 
 from cgassets import tables
+from cgassets.commands.verifying import read_evidence
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Splits
-from cgassets.errors import CheckFailed, InputError
+from cgassets.core.errors import CheckFailed, InputError
 from cgassets.folds import cutting
 from cgassets.folds.drawing import draw_splits
 from cgassets.models import nested
 from cgassets.pipeline.bodies import splits as manifests
+from cgassets.pipeline.verification import verify
 from cgassets.relatives.graph import undirected
 from cgassets.targets.two_classes import TwoClasses
-from cgassets.terminal.verifying import read_evidence
-from cgassets.verification import verify
 from cgassets_tests.relatives.proteins import mutated, random_protein
 
 TESTED = "SELECT gene_id, fold FROM splits WHERE role = 'test' ORDER BY ALL"

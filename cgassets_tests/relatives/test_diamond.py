@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from cgassets.config.protocol import Homology
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
+from cgassets.inputs.references.fasta import read_fasta
 from cgassets.relatives import graph
-from cgassets.sequences.fasta import read_fasta
 from cgassets_tests.relatives.proteins import (
     align_all,
     needs_diamond,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.relatives.given.edges import read_edges
 from cgassets.relatives.given.groups import read_groups
 from cgassets_tests.relatives.proteins import mutated, random_protein

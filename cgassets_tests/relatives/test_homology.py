@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.relatives import graph
 from cgassets.relatives.tracing import trace
 from cgassets.statistics.leakage import closest_training_hits

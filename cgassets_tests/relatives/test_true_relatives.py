@@ -7,11 +7,11 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from cgassets.config.protocol import Homology
+from cgassets.inputs.references.fasta import read_fasta
 from cgassets.relatives import graph
 from cgassets.relatives.finders import word_screen
 from cgassets.relatives.finders.edits import Edits
 from cgassets.relatives.finders.stretches import LENIENCY
-from cgassets.sequences.fasta import read_fasta
 from cgassets_tests.relatives.proteins import (
     align_all,
     edges_of,

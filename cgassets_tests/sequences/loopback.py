@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from Bio.Seq import reverse_complement, translate
 
-from cgassets.sequences.annotation import read_annotation
-from cgassets.sequences.genome import Genome, read_chromosomes
+from cgassets.inputs.references.annotation import read_annotation
+from cgassets.inputs.references.genome import Genome, read_chromosomes
 
 
 def feature(versioned, span):

@@ -8,12 +8,12 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 
-from cgassets.built_in.demo import write_genome
 from cgassets.config.references import EnsemblReference
-from cgassets.errors import InputError
-from cgassets.sequences import rest
-from cgassets.sequences.ensembl import Ensembl
-from cgassets.sequences.transcripts import preference
+from cgassets.core.errors import InputError
+from cgassets.inputs.references import rest
+from cgassets.inputs.references.ensembl import Ensembl
+from cgassets.inputs.references.transcripts import preference
+from cgassets.study.built_in.demo import write_genome
 from cgassets_tests.sequences.loopback import Service, reply, serving
 from cgassets_tests.sequences.test_genome import chr18_study
 

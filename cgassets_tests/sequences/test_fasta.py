@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cgassets.built_in.demo import make_genes
-from cgassets.errors import InputError
-from cgassets.invariants import covers_every_base
-from cgassets.sequences.fasta import read_fasta
+from cgassets.core.errors import InputError
+from cgassets.inputs.references.fasta import read_fasta
 from cgassets.sequences.quality import has_open_frame
 from cgassets.sequences.windows import cut_windows
+from cgassets.steps.invariants import covers_every_base
+from cgassets.study.built_in.demo import make_genes
 
 
 def test_lower_case_wrapped_crlf_and_gzip_are_ordinary(project):

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from Bio.Seq import reverse_complement
 
-from cgassets.built_in.demo import write_genome
-from cgassets.errors import InputError
-from cgassets.sequences import genome
-from cgassets.sequences.annotation import read_annotation
-from cgassets.sequences.transcripts import Span, Transcript, preference
+from cgassets.core.errors import InputError
+from cgassets.inputs.references import genome
+from cgassets.inputs.references.annotation import read_annotation
+from cgassets.inputs.references.transcripts import Span, Transcript, preference
+from cgassets.study.built_in.demo import write_genome
 
 REFERENCE = {"kind": "genome", "annotation": "annotation.gtf", "genome": "genome.fa"}
 BOTH_INPUTS = {"inputs": ["promoter", "genomic"]}

@@ -2,12 +2,12 @@
 
 import pytest
 
-from cgassets.alphabets import normalize
 from cgassets.config.labels import LabelSource
-from cgassets.labels.audit import audit
-from cgassets.labels.classes import LabelRules
-from cgassets.labels.sources import read_labels
-from cgassets.sequences.fasta import transcripts_from_fasta
+from cgassets.core.alphabets import normalize
+from cgassets.inputs.labels.audit import audit
+from cgassets.inputs.labels.classes import LabelRules
+from cgassets.inputs.labels.sources import read_labels
+from cgassets.inputs.references.fasta import transcripts_from_fasta
 
 UNIPROT = "sp|Q9Z100|ABC_HUMAN A protein OS=Homo sapiens OX=9606 GN=ABC PE=1 SV=1"
 ENSEMBL = (

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ from Bio import SeqIO
 from Bio.Seq import reverse_complement
 
 from cgassets import tables
-from cgassets.errors import InputError
-from cgassets.labels.names import genes_named
+from cgassets.core.errors import InputError
+from cgassets.inputs.names import genes_named
+from cgassets.inputs.references.annotation import read_annotation
+from cgassets.inputs.references.genome import Genome
+from cgassets.inputs.references.transcripts import select_transcripts
 from cgassets.sequences import quality
-from cgassets.sequences.annotation import read_annotation
 from cgassets.sequences.genetic_codes import translate, with_genetic_codes
-from cgassets.sequences.genome import Genome
-from cgassets.sequences.transcripts import select_transcripts
 from cgassets.store.parquet import as_stored
 
 NO_COHORT = pd.DataFrame(columns=["gene_id", "symbol", "entrez_id", "ensembl_id", "names"])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cgassets.config.inference import Verdicts
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.models.feature_leaks import Leak
 from cgassets.statistics.answers import answer_models
 from cgassets.targets.classes import Classes

@@ -10,7 +10,7 @@ from scipy import stats
 
 from cgassets.config.folds import Arm
 from cgassets.config.inference import Verdicts
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 from cgassets.folds.drawing import TEST
 from cgassets.statistics.permutation import judge_chance, shuffles
 from cgassets.statistics.verdicts import judge_pairs

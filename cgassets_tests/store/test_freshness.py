@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from cgassets.core.errors import InputError
+from cgassets.core.files import stamp
 from cgassets.engine import runner
-from cgassets.errors import InputError
-from cgassets.files import stamp
 from cgassets.pipeline.graph import data
-from cgassets.step import Step
+from cgassets.steps.step import Step
 from cgassets.store.home import Home
 
 RESULTS = {"summary", "answers", "verdicts", "reliability", "leakage", "manifest"}

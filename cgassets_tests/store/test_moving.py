@@ -5,8 +5,8 @@ import shutil
 import duckdb
 import pytest
 
+from cgassets.core.errors import InputError
 from cgassets.defs.instance import open_instance
-from cgassets.errors import InputError
 from cgassets.store.home import Home
 
 STUDIES = "SELECT DISTINCT study FROM summary ORDER BY 1"

@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cgassets import api
-from cgassets.built_in.demo import make_genes
-from cgassets.errors import CheckFailed, InputError
+from cgassets.core.errors import CheckFailed, InputError
+from cgassets.study.built_in.demo import make_genes
 from cgassets.study.study import RIDGE_C
 from cgassets_tests import plain
 from cgassets_tests.project import TARGETS, relabelled

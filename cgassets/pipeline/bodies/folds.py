@@ -4,9 +4,8 @@ from itertools import islice
 
 import pandas as pd
 
-from cgassets import invariants, tables
+from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.engine.context import Outputs, StepContext
 from cgassets.folds.checks import FitGenes, relatives_dropped
 from cgassets.folds.drawing import TEST, draw_final_folds
 from cgassets.folds.dropping import recorded_cuts
@@ -15,6 +14,8 @@ from cgassets.models.learner import Learner
 from cgassets.models.nested import Attempt, Training, evaluate_fold
 from cgassets.pipeline.bodies.splits import check_splits
 from cgassets.statistics.permutation import null_scores
+from cgassets.steps import invariants
+from cgassets.steps.context import Outputs, StepContext
 
 OMITTED = "This setting has no folds; omitted_settings says why."
 

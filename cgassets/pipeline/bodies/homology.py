@@ -7,8 +7,7 @@ import pandas as pd
 
 from cgassets import tables
 from cgassets.config.protocol import Homology
-from cgassets.engine.context import Outputs, StepContext
-from cgassets.files import json_sha256
+from cgassets.core.files import json_sha256
 from cgassets.folds.settings import setting_named
 from cgassets.folds.settings.base import Relations
 from cgassets.relatives import graph, search
@@ -17,6 +16,7 @@ from cgassets.relatives.given.edges import read_edges
 from cgassets.relatives.given.groups import read_groups
 from cgassets.relatives.links import Alphabet
 from cgassets.relatives.shared_by_all import SharedByAll
+from cgassets.steps.context import Outputs, StepContext
 
 
 def alignments(context: StepContext) -> Outputs:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cgassets import invariants, tables
+from cgassets import tables
 from cgassets.config.labels import LabelSource
-from cgassets.engine.context import Outputs, StepContext
-from cgassets.labels.audit import audit, set_aside
-from cgassets.labels.classes import LabelRules
-from cgassets.labels.sources import read_labels
+from cgassets.inputs.labels.audit import audit, set_aside
+from cgassets.inputs.labels.classes import LabelRules
+from cgassets.inputs.labels.sources import read_labels
+from cgassets.steps import invariants
+from cgassets.steps.context import Outputs, StepContext
 
 
 def label_records(context: StepContext) -> Outputs:

@@ -5,8 +5,8 @@ from datetime import date
 import pandas as pd
 
 from cgassets import tables
-from cgassets.engine.context import Outputs, StepContext
-from cgassets.files import file_sha256, write_text
+from cgassets.core.files import file_sha256, write_text
+from cgassets.steps.context import Outputs, StepContext
 from cgassets.store.database import connect_to
 
 

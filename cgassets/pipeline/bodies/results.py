@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from cgassets import invariants, tables
-from cgassets.engine.context import Outputs, StepContext
-from cgassets.files import json_sha256
+from cgassets import tables
+from cgassets.core.files import json_sha256
 from cgassets.models.feature_leaks import find_leaks, leaks_by_model
 from cgassets.models.features import table_features
 from cgassets.statistics.answers import answer_models
@@ -22,6 +21,8 @@ from cgassets.statistics.permutation import judge_chance
 from cgassets.statistics.reliability import reliability_curves
 from cgassets.statistics.units import by_manifest, predictions_with_units
 from cgassets.statistics.verdicts import judge_pairs
+from cgassets.steps import invariants
+from cgassets.steps.context import Outputs, StepContext
 from cgassets.targets.categorical import Categorical
 
 

@@ -4,25 +4,26 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cgassets import invariants, tables
+from cgassets import tables
 from cgassets.config.references import HUMAN
-from cgassets.downloads import discarding_refused
-from cgassets.engine.context import Outputs, StepContext
-from cgassets.errors import InputError
+from cgassets.core.downloads import discarding_refused
+from cgassets.core.errors import InputError
+from cgassets.inputs.headers import names_in
+from cgassets.inputs.references.both_sides import on_each_side
+from cgassets.inputs.references.carried import transcripts_from_labels
+from cgassets.inputs.references.ensembl import Ensembl
+from cgassets.inputs.references.fasta import read_fasta, transcripts_from_fasta
+from cgassets.inputs.references.genome import Genome
+from cgassets.inputs.references.id_table import read_id_table
+from cgassets.inputs.references.regions import cut_to_budget, extract_regions
+from cgassets.inputs.references.rest import Client
+from cgassets.inputs.references.transcripts import Reference, select_transcripts
 from cgassets.sequences import quality
 from cgassets.sequences.attrition import Kept, require_survivors
-from cgassets.sequences.both_sides import on_each_side
-from cgassets.sequences.carried import transcripts_from_labels
-from cgassets.sequences.ensembl import Ensembl
-from cgassets.sequences.fasta import read_fasta, transcripts_from_fasta
 from cgassets.sequences.genetic_codes import with_genetic_codes
-from cgassets.sequences.genome import Genome
-from cgassets.sequences.headers import names_in
-from cgassets.sequences.id_table import read_id_table
-from cgassets.sequences.regions import cut_to_budget, extract_regions
-from cgassets.sequences.rest import Client
-from cgassets.sequences.transcripts import Reference, select_transcripts
 from cgassets.sequences.windows import cut_windows
+from cgassets.steps import invariants
+from cgassets.steps.context import Outputs, StepContext
 
 
 def transcripts(context: StepContext) -> Outputs:

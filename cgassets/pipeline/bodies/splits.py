@@ -7,7 +7,6 @@ import pandas as pd
 
 from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.engine.context import Outputs, StepContext
 from cgassets.folds import checks
 from cgassets.folds.cutting import cut_edges, neighbours
 from cgassets.folds.drawing import TEST, TooFewGenes, describe_arms
@@ -15,10 +14,11 @@ from cgassets.folds.dropping import CUT, describe_drops
 from cgassets.folds.pinned import read_pieces, read_splits
 from cgassets.folds.settings import setting_named
 from cgassets.folds.settings.base import Setting
+from cgassets.inputs.references.regions import paired_genes
 from cgassets.pipeline.bodies.homology import labelled_genes
 from cgassets.relatives.graph import components_of, graphs_by_setting
 from cgassets.relatives.overlaps import overlapping_genes
-from cgassets.sequences.regions import paired_genes
+from cgassets.steps.context import Outputs, StepContext
 
 
 def splits(context: StepContext) -> Outputs:

@@ -4,7 +4,7 @@ from cgassets.pipeline.graph.data import data_steps, with_target
 from cgassets.pipeline.graph.evaluation import evaluation_steps, final_steps
 from cgassets.pipeline.graph.prediction import external_steps, set_aside_steps
 from cgassets.pipeline.graph.results import report_step, result_steps
-from cgassets.step import Stage, Step
+from cgassets.steps.step import Stage, Step
 from cgassets.study import Study
 
 

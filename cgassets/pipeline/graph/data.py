@@ -6,7 +6,15 @@ from functools import partial
 
 from cgassets import tables
 from cgassets.folds.settings import PUBLISHED, setting_named
-from cgassets.step import SPLIT_CHECKS, Config, Reads, Step, main_tables, outputs_of, sequence_table
+from cgassets.steps.step import (
+    SPLIT_CHECKS,
+    Config,
+    Reads,
+    Step,
+    main_tables,
+    outputs_of,
+    sequence_table,
+)
 from cgassets.study import Study
 
 BODIES = "cgassets.pipeline.bodies"

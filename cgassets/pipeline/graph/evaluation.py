@@ -6,7 +6,7 @@ from typing import Any
 
 from cgassets import tables
 from cgassets.config.folds import Arm
-from cgassets.step import SPLIT_CHECKS, Config, Stage, Step, main_tables
+from cgassets.steps.step import SPLIT_CHECKS, Config, Stage, Step, main_tables
 from cgassets.study import Study
 from cgassets.tables import Table
 

@@ -10,11 +10,11 @@ from cgassets.pipeline.graph.data import (
     reference_reads,
     with_target,
 )
-from cgassets.step import Config, Reads, Stage, Step, main_tables, outputs_of, sequence_table
+from cgassets.steps.step import Config, Reads, Stage, Step, main_tables, outputs_of, sequence_table
 from cgassets.study import Study
 from cgassets.tables import Table
 
-BODIES = "cgassets.predict.external"
+BODIES = "cgassets.pipeline.predict.external"
 
 
 def external_steps(study: Study) -> Iterator[Step]:

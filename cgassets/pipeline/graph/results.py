@@ -5,7 +5,7 @@ from functools import partial
 
 from cgassets import tables
 from cgassets.folds.settings import PUBLISHED
-from cgassets.step import Config, Reads, Stage, Step, main_tables, without_paths
+from cgassets.steps.step import Config, Reads, Stage, Step, main_tables, without_paths
 from cgassets.study import Study
 from cgassets.tables import Table
 

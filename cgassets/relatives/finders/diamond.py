@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from cgassets.config.protocol import Homology
-from cgassets.progress import Progress, silent
+from cgassets.core.progress import Progress, silent
+from cgassets.core.resources import cores
 from cgassets.relatives.finders.base import Finder
 from cgassets.relatives.finders.programs import run_program, write_numbered
 from cgassets.relatives.links import TRACE, Links, Sequences, lengths_of, links
 from cgassets.relatives.masking import alignable
 from cgassets.relatives.tracing import traces_of
-from cgassets.resources import cores
 
 FIELDS = "qseqid sseqid evalue bitscore nident length qstart qend qlen sstart send slen"
 OPTIONS = (

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
 
+from cgassets.core.resources import cores
 from cgassets.relatives import dna_scores, protein_scores
 from cgassets.relatives.dna_scores import either_strand, strands_of
 from cgassets.relatives.finders.base import Finder
@@ -30,7 +31,6 @@ from cgassets.relatives.links import (
     renumbered,
 )
 from cgassets.relatives.masking import alignable, are_repetitive
-from cgassets.resources import cores
 
 # A longer sequence that is not repetitive has enough letters to make a near copy significant.
 SHORT = {"protein": 100, "dna": 150}

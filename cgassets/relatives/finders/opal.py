@@ -11,7 +11,8 @@ import pyopal
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Homology
-from cgassets.progress import Progress, silent
+from cgassets.core.progress import Progress, silent
+from cgassets.core.resources import cores
 from cgassets.relatives.finders.base import Finder
 from cgassets.relatives.links import (
     TRACE,
@@ -26,7 +27,6 @@ from cgassets.relatives.links import (
 from cgassets.relatives.masking import mask_repeats
 from cgassets.relatives.protein_scores import bit_scores, evalues, own_score, scores
 from cgassets.relatives.tracing import traces_of
-from cgassets.resources import cores
 
 
 class Opal(Finder):

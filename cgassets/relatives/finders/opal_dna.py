@@ -18,7 +18,8 @@ from Bio.Seq import reverse_complement
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Homology
-from cgassets.progress import Progress, silent
+from cgassets.core.progress import Progress, silent
+from cgassets.core.resources import cores
 from cgassets.relatives import dna_scores
 from cgassets.relatives.dna_scores import PART, bit_scores, database, evalues, smith_waterman
 from cgassets.relatives.finders.base import Finder
@@ -34,7 +35,6 @@ from cgassets.relatives.links import (
 )
 from cgassets.relatives.masking import repeats_in_lower_case
 from cgassets.relatives.tracing import tracebacks
-from cgassets.resources import cores
 
 PIECE = 1000  # bases of a query, at most
 MARGIN = 250  # bases of a target on each side of a piece, for insertions

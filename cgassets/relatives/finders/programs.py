@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from cgassets.errors import InputError
+from cgassets.core.errors import InputError
 
 
 def run_program(program: str, *arguments: object, aligner: str, install: str) -> str:

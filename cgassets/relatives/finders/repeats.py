@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pyopal
 
+from cgassets.core.resources import cores
 from cgassets.relatives.finders.base import Finder
 from cgassets.relatives.links import TRACE, Links, Sequences, joined, lengths_of, links
 from cgassets.relatives.masking import alignable, are_repetitive
 from cgassets.relatives.protein_scores import bit_scores, evalues, scores
 from cgassets.relatives.tracing import traces_of
-from cgassets.resources import cores
 
 MIN_COVERAGE = 0.8  # of both; less would be a shared repeat, which makes no relatives
 MIN_LENGTH_RATIO = 0.7  # proteins that differ more in length are not tried

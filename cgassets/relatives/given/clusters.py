@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgassets.errors import InputError
-from cgassets.files import read_text
-from cgassets.labels.names import GeneIndex
+from cgassets.core.errors import InputError
+from cgassets.core.files import read_text
+from cgassets.inputs.names import GeneIndex
 
 CD_HIT_HEADING = re.compile(r">Cluster \d+")
 # As in "1\t318aa, >P04637... at 97.17%". The representative has a * for its identity.

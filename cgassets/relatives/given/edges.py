@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgassets.labels.names import GeneIndex
+from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.sheets import Layout, read_sheet
 from cgassets.relatives.given.clusters import cluster_pairs
 from cgassets.relatives.given.named_genes import refuse_unknown_genes
 from cgassets.relatives.graph import undirected
-from cgassets.sheets import Layout, read_sheet
 
 EDGES = Layout({"gene_a": (), "gene_b": ()}, required=[["gene_a"], ["gene_b"]])
 

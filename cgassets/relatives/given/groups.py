@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgassets.errors import InputError
-from cgassets.labels.names import BLANK, GENE_COLUMNS, GENE_HEADINGS, GeneIndex
+from cgassets.core.errors import InputError
+from cgassets.inputs.names import BLANK, GENE_COLUMNS, GENE_HEADINGS, GeneIndex
+from cgassets.inputs.sheets import Layout, Row, normalize_heading, read_sheet
 from cgassets.relatives.given.named_genes import refuse_unknown_genes
 from cgassets.relatives.graph import undirected
-from cgassets.sheets import Layout, Row, normalize_heading, read_sheet
 
 
 def read_groups(path: Path, name: str, cohort: pd.DataFrame, retained: set[str]) -> pd.DataFrame:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cgassets.errors import InputError
-from cgassets.labels.names import GeneIndex
+from cgassets.core.errors import InputError
+from cgassets.inputs.names import GeneIndex
 
 # The share of the study's genes that a file of mostly unknown names must still name. A list of
 # edges leaves out every gene without a relative, so even a genome-wide one names only some.

@@ -1,0 +1,208 @@
+"""The `cgassets` command. Each command imports only what it needs, to start quickly."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cgassets.core.errors import InputError
+from cgassets.core.interrupts import ending_on_interrupt
+
+if TYPE_CHECKING:
+    from cgassets.store.home import Home
+
+app = typer.Typer(
+    help="Does this sequence model beat cheap baselines, once related genes cannot leak across "
+    "folds? Everything lives under $CGASSETS_HOME (default ./data).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+STUDY_HELP = "A study file, a study that has run before, or demo, oncogenes, cancermine or paper."
+Jobs = Annotated[
+    int | None, typer.Option(min=1, help="Folds side by side. The default is one for each core.")
+]
+
+
+def _home() -> Home:
+    from cgassets.store.upgrade import open_home
+
+    return open_home()
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def run(
+    context: typer.Context,
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL...", help="Run just these models. The baselines always run."),
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Compute what is missing or outdated, and show the results."""
+    from cgassets.commands.running import run_and_show
+
+    if context.args and not only:
+        raise typer.BadParameter(f"one study at a time, but {context.args[0]} follows it")
+    run_and_show(_home(), study, [*(only or []), *context.args], jobs)
+
+
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=f"The column, or FASTA field, {meaning}.")
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="A table or FASTA file of sequences and labels.")],
+    test: Annotated[Path | None, typer.Argument(help="The test rows of a published split.")] = None,
+    name: Annotated[str | None, typer.Option(help="The study's name, and its file's.")] = None,
+    label: Annotated[str | None, _column("that holds the labels")] = None,
+    header: Annotated[
+        str | None,
+        typer.Option(metavar="PATTERN", help="For FASTA headers, with groups id, label or split."),
+    ] = None,
+    encoder: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A Hub id or folder, used frozen.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(help="A model's predictions for the test rows.")
+    ] = None,
+    target: Annotated[
+        Literal["classes", "number"] | None, typer.Option(help="What the labels are.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="CLASS", help="Keep only these classes, one a flag."),
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="The positive class.")
+    ] = None,
+    input: Annotated[
+        Literal["protein", "dna", "cds"] | None, typer.Option(help="What the sequences are.")
+    ] = None,
+    id: Annotated[str | None, _column("that names the rows")] = None,
+    sequence: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that holds the sequences.")
+    ] = None,
+    split: Annotated[str | None, _column("that says train or test")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write a study of data as it is published, and run it."""
+    from cgassets.commands.evaluating import evaluate_and_show
+    from cgassets.commands.survey import Flags
+
+    evaluate_and_show(
+        _home(),
+        [file, test] if test else [file],
+        Flags(label, id, sequence, split, header, sheet, positive, input, target, classes or ()),
+        name=name,
+        encoders=encoder or [],
+        predictions=predictions,
+        jobs=jobs,
+    )
+
+
+@app.command()
+def predict(
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    model: Annotated[str, typer.Option(help="A baseline or one of the study's own models.")],
+    genes: Annotated[
+        list[str] | None, typer.Argument(help="Symbols, Entrez or Ensembl ids.")
+    ] = None,
+    fasta: Annotated[
+        Path | None,
+        typer.Option(help="Coding sequences or proteins; for a promoter model, promoters."),
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Write every column as CSV.")] = False,
+) -> None:
+    """Score genes or sequences with a model fitted on the whole cohort."""
+    from cgassets.commands.predicting import predict_and_show
+
+    predict_and_show(_home(), study, model, genes or [], fasta, as_csv=csv)
+
+
+@app.command()
+def folds(
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    output: Annotated[Path | None, typer.Option(help="The CSV file to write.")] = None,
+) -> None:
+    """Write each gene's label, sequence and folds as one table, which `[splits] path` reads."""
+    from cgassets.commands.folds import write_folds
+
+    write_folds(_home(), study, output)
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help='Such as "SELECT * FROM summary" or "SHOW TABLES".')],
+    csv: Annotated[bool, typer.Option("--csv", help="Write every row as CSV.")] = False,
+) -> None:
+    """Query the current results with DuckDB."""
+    from cgassets.commands.query import show_query
+
+    show_query(_home(), query, as_csv=csv)
+
+
+@app.command()
+def status(study: Annotated[str | None, typer.Argument(help=STUDY_HELP)] = None) -> None:
+    """Show what is current, missing or outdated."""
+    from cgassets.commands.status import show_status
+
+    show_status(_home(), study)
+
+
+@app.command()
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    host: Annotated[str, typer.Option(help="The UI has no login, so keep it local.")] = "127.0.0.1",
+) -> None:
+    """Serve the Dagster UI and daemon, with every run's history. Ctrl-C stops them."""
+    from cgassets.commands.status import refresh_all
+    from cgassets.defs.ui import serve
+
+    refresh_all(_home())
+    print(f"In a few seconds, open http://{host}:{port}/jobs and launch run_demo.", flush=True)
+    raise typer.Exit(serve(_home(), host, port))
+
+
+@app.command()
+def verify(study: Annotated[str, typer.Argument(help=STUDY_HELP)]) -> None:
+    """Re-check a finished study from its files: hashes, folds, selections and statistics."""
+    from cgassets.commands.verifying import verify_and_show
+
+    verify_and_show(_home(), study)
+
+
+@app.command()
+def clean(
+    study: Annotated[str, typer.Argument(help="A study's name or file.")],
+    everything: Annotated[bool, typer.Option("--all", help="Its results too.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a study's fine-tuned weights, or all its results, after saying what will go."""
+    from cgassets.commands.cleaning import clean_study
+
+    clean_study(_home(), study, everything=everything, ask=not yes)
+
+
+@app.command()
+def init(name: Annotated[str, typer.Argument(help="The new study's name.")]) -> None:
+    """Write a commented study file, NAME.toml, to start from."""
+    from cgassets.study.built_in import write_template
+
+    path = write_template(Path(name))
+    print(f"Wrote {path}. Name your labels and sequences in it, then: cgassets run {path}")
+
+
+def main() -> None:
+    # By default torch's threads spin so long that a busy machine runs several times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    try:
+        with ending_on_interrupt():
+            app(prog_name="cgassets")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
