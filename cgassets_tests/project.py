@@ -15,6 +15,7 @@ from cgassets.store.database import connect
 from cgassets.store.home import Home
 from cgassets.study.built_in.demo import make_genes, write_genome
 from cgassets.study.built_in.random_encoder import write_random_encoder
+from cgassets.study.registry import register
 
 
 def toml(value):
@@ -123,11 +124,11 @@ class Project:
         )
 
     def plan(self):
-        return make_plan(self.home, self.home.register(self.path))
+        return make_plan(self.home, register(self.home, self.path))
 
     def compute(self, until="manifest", study=None):
         """Run the steps without Dagster, for speed. Returns the steps that had work to do."""
-        study, worked = study or self.home.register(self.path), set()
+        study, worked = study or register(self.home, self.path), set()
         for step, declared in steps_of(study).items():
             for fold in declared.folds or [None]:
                 if Plan(self.home, study).task(step, fold).status != "current":
@@ -138,7 +139,7 @@ class Project:
         return worked
 
     def sql(self, query):
-        refresh(self.home, self.home.register(self.path))
+        refresh(self.home, register(self.home, self.path))
         with connect(self.home, query) as connection:
             return connection.sql(query).df()
 

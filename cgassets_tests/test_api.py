@@ -6,6 +6,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from cgassets import api
+from cgassets.study.registry import register
 from cgassets_tests import plain
 
 
@@ -50,7 +51,7 @@ def test_an_estimator_is_evaluated_like_any_model_and_its_results_outlast_the_pr
     project.configure(splits=project.settings["splits"] | {"seed": 1})
     assert project.plan().study.runnable_models == []
     assert (
-        project.home.register(project.path, {}).own_models == project.plan().study.own_models == {}
+        register(project.home, project.path, {}).own_models == project.plan().study.own_models == {}
     )
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from cgassets.commands import cli
 from cgassets.core.errors import CheckFailed, InputError
-from cgassets.pipeline.bodies import splits as manifests
+from cgassets.pipeline import splits as manifests
 from cgassets.store.database import write_views
 
 pytestmark = pytest.mark.slow
@@ -98,7 +98,7 @@ def test_a_full_disk_gets_a_message_and_leaves_no_half_table(project, monkeypatc
 
 def test_folds_side_by_side_give_the_same_predictions(project, monkeypatch):
     # Only the workers can fit a fold.
-    monkeypatch.setattr("cgassets.pipeline.bodies.folds.fold_predictions", None)
+    monkeypatch.setattr("cgassets.pipeline.fitting.fold_predictions", None)
     assert project.run("--jobs", 2)[1] is None
     monkeypatch.undo()
     assert project.predictions() == project.clean_predictions()

@@ -18,6 +18,7 @@ from cgassets.engine.planner import make_plan
 from cgassets.kinds import KINDS
 from cgassets.store import parquet
 from cgassets.study.built_in.demo import make_genes
+from cgassets.study.registry import register
 from cgassets_tests.project import TARGETS, relabelled
 
 GOLDEN = Path(__file__).with_name("golden.json")
@@ -120,9 +121,9 @@ def test_a_step_whose_output_changes_has_a_new_version(project):
         compare_with_paper=True, splits=project.settings["splits"] | {"subsets": ["budget"]}
     )
     bayes = api.describe("bayes", api.Estimator(GaussianNB(), on="length_gc"))
-    studies = [project.home.register(project.path, {"bayes": bayes})]
-    studies.append(project.home.register(with_a_published_split_of_rna(project).path))
-    studies += [project.home.register(with_target(project, t).path) for t in TARGETS[1:]]
+    studies = [register(project.home, project.path, {"bayes": bayes})]
+    studies.append(register(project.home, with_a_published_split_of_rna(project).path))
+    studies += [register(project.home, with_target(project, t).path) for t in TARGETS[1:]]
     found, reads, written = {}, {}, set()
     for study in studies:
         project.compute(until=None, study=study)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from cgassets.commands import status
-from cgassets.pipeline.bodies import labels
+from cgassets.pipeline import labels
 from cgassets_tests.project import wait_until
 
 

@@ -13,7 +13,7 @@ from cgassets.config.folds import Fold
 from cgassets.core.errors import InputError
 from cgassets.core.progress import SECONDS_BETWEEN_LINES, Progress, Ticker, share_of
 from cgassets.engine.planner import make_plan, require_files
-from cgassets.steps.step import Stage, Step
+from cgassets.steps.step import Step
 from cgassets.store.home import Home
 from cgassets.study import Study
 from cgassets.study.built_in import find_study
@@ -44,11 +44,6 @@ def bring_up_to_date(
         print(f"{study.name} is up to date; nothing to do.")
         return []
     home.require_writable("run a study")
-    first_steps = (
-        t.step for t in plan.due(models) if t.step.stage is Stage.EVALUATION and not t.fold
-    )
-    for model in sorted(study.declared_models.keys() & {step.model for step in first_steps}):
-        study.declared_models[model].require_suitable(model)
     from cgassets.defs.run import run_study
 
     with _Watcher() as watcher:

@@ -13,12 +13,14 @@ from cgassets.core.errors import InputError
 from cgassets.defs.mirror import update_dagster
 from cgassets.engine.causes import why_outdated
 from cgassets.engine.listing import refresh
-from cgassets.engine.planner import Plan, Task
+from cgassets.engine.planner import Plan
+from cgassets.steps.task import Task
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt
 from cgassets.study import Study
 from cgassets.study.built_in import find_study
+from cgassets.study.registry import load_studies, study_file
 
 MOST_CAUSES = 3
 
@@ -28,7 +30,7 @@ def refresh_all(home: Home, *given: Study) -> dict[str, Plan]:
 
     `given` are loaded already, perhaps from files that a read-only home cannot remember.
     """
-    studies, faults = home.load_studies()
+    studies, faults = load_studies(home)
     studies |= {study.name: study for study in given}
     for name, fault in faults.items():
         print(
@@ -86,7 +88,7 @@ def _in_one_line(plan: Plan) -> str:
         parts.append(
             f"{_date(home, report.published)}  {synthetic}{report.published.notes['answer']}"
         )
-    if not home.study_file(study.name):
+    if not study_file(home, study.name):
         parts.append(
             f"Its file is gone or renamed, so {study.name} is as that file last described it."
         )

@@ -5,6 +5,10 @@ class InputError(Exception):
     """A file, a setting or a service is at fault. The message says where, and what next."""
 
 
+class StepCrashed(Exception):
+    """A step raised an error that no one foresaw. The message has its traceback."""
+
+
 class CheckFailed(InputError):
     """An invariant does not hold, so nothing is published."""
 

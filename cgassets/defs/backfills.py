@@ -18,7 +18,8 @@ from cgassets.core.errors import InputError
 from cgassets.defs.assets import study_assets
 from cgassets.defs.catalog import assets_of, partition_key
 from cgassets.defs.work import Context, stop_if_terminated
-from cgassets.engine.planner import Plan, Task
+from cgassets.engine.planner import Plan
+from cgassets.steps.task import Task
 
 UNDER_WAY = [BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING, BulkActionStatus.FAILING]
 

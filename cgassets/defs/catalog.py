@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from cgassets.config.folds import Fold
 from cgassets.core.files import json_sha256
-from cgassets.engine.planner import Plan, Task
+from cgassets.engine.planner import Plan
 from cgassets.steps.step import Step, without_paths
+from cgassets.steps.task import Task
 from cgassets.tables import Table
 
 

@@ -12,6 +12,7 @@ from cgassets.defs.schedules import study_schedule
 from cgassets.defs.unloadable import unloadable_study
 from cgassets.store.upgrade import open_home
 from cgassets.study.built_in import install_built_in
+from cgassets.study.registry import load_studies
 
 
 @dg.definitions
@@ -20,7 +21,7 @@ def definitions() -> dg.Definitions:
     install_built_in(home, "demo")
     if not multiprocessing.parent_process():  # a reload, and not the process of a run
         update_record(home)
-    studies, faults = home.load_studies()
+    studies, faults = load_studies(home)
     whole = dg.Definitions(
         assets=[study_assets(home, study) for study in studies.values()],
         jobs=[study_job(home, study) for study in studies.values()],

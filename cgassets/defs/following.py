@@ -13,6 +13,7 @@ from cgassets.core.files import file_sha256, json_sha256
 from cgassets.defs.instance import LOCATION
 from cgassets.defs.mirror import UNKNOWN, noted_studies, read_note, update_record
 from cgassets.store.home import Home
+from cgassets.study.registry import study_file
 
 SECONDS_BETWEEN_LOOKS = 2
 
@@ -22,7 +23,7 @@ def inputs_digest(home: Home) -> str:
     files = list(home.studies.glob("*.estimators.json"))
     for name in home.study_names():
         with suppress(InputError):  # a damaged link names no file
-            files += filter(None, [home.study_file(name)])
+            files += filter(None, [study_file(home, name)])
     return json_sha256([home.study_names(), sorted(map(file_sha256, files))])
 
 

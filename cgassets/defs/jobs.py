@@ -5,9 +5,9 @@ from collections.abc import Callable
 import dagster as dg
 
 from cgassets.config.fields import identifier
-from cgassets.core.errors import InputError
+from cgassets.core.errors import InputError, StepCrashed
 from cgassets.defs.assets import op_name
-from cgassets.defs.work import Context, StepCrashed, fail_on, working
+from cgassets.defs.work import Context, fail_on, working
 from cgassets.store.home import Home
 from cgassets.study import Study
 

@@ -11,9 +11,9 @@ import pandas as pd
 from cgassets import tables
 from cgassets.defs.catalog import Asset
 from cgassets.defs.lineage import column_sources
-from cgassets.engine.planner import Task
 from cgassets.kinds.base import ModelKind
 from cgassets.report.evidence import Evidence
+from cgassets.steps.task import Task
 from cgassets.store import parquet
 from cgassets.store.database import connect_to
 from cgassets.store.home import Home

@@ -15,6 +15,7 @@ from cgassets.defs.catalog import assets_of, state_of
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
 from cgassets.store.home import Home
+from cgassets.study.registry import load_studies
 
 UNKNOWN = "unknown"  # while a run adds to the record, and after it was killed
 NOTHING = json_sha256([])
@@ -79,7 +80,7 @@ def update_dagster(home: Home, plans: Mapping[str, Plan], unloadable: Collection
 def update_record(home: Home) -> None:
     """Make Dagster's record of every study equal to its plan. A failure only gets a warning."""
     try:
-        studies, faults = home.load_studies()
+        studies, faults = load_studies(home)
         update_dagster(home, {name: refresh(home, s) for name, s in studies.items()}, faults)
     except (InputError, OSError) as error:
         logging.getLogger(__name__).warning("The UI may show an earlier state. %s", error)

@@ -12,6 +12,7 @@ from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
 from cgassets.steps.step import Stage
 from cgassets.store.home import Home
+from cgassets.study.registry import load_known
 
 NIGHTLY = "0 2 * * *"
 # Such a run waits for others. The pool keeps several from taking all places in the queue.
@@ -36,7 +37,7 @@ def study_schedule(home: Home, name: str, cron: str | None) -> dg.ScheduleDefini
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         close_killed_runs(home, context.instance)
-        if reason := _reason_to_skip(context.instance, refresh(home, home.load(name))):
+        if reason := _reason_to_skip(context.instance, refresh(home, load_known(home, name))):
             return dg.SkipReason(reason)
         if context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED)):
             return dg.SkipReason(f"The last run of {job.name} has not ended.")
@@ -56,7 +57,7 @@ def _reason_to_skip(instance: dg.DagsterInstance, plan: Plan) -> str | None:
 
 def _backfill(context: Context, home: Home, name: str) -> None:
     """Backfill the evaluation, and do the rest here, since a backfill stops after a fault."""
-    study, backfill = home.load(name), None
+    study, backfill = load_known(home, name), None
     faults: list[InputError] = []
     with working(context, home, study) as work:
         with home.lock(f"_launch.{name}"):
@@ -64,7 +65,7 @@ def _backfill(context: Context, home: Home, name: str) -> None:
             if reason := _reason_to_skip(context.instance, plan):
                 context.log.info(reason)
                 return
-            due = [t for t in plan.due(study.runnable_models) if t.step.stage is Stage.EVALUATION]
+            due = [t for t in plan.due(study.runnable_models) if t.step.stage <= Stage.EVALUATION]
             queue = context.instance.get_concurrency_config().run_queue_config
             if due and not (queue and queue.max_concurrent_runs == 1):  # this run is that one
                 backfill = launch_backfill(context.instance, plan, due)
@@ -73,7 +74,7 @@ def _backfill(context: Context, home: Home, name: str) -> None:
             context.log.info(f"Waiting for the backfill {backfill}, of {len(due)} tasks.")
             faults = wait_for_backfill(context, backfill)
             plan = refresh(home, study)
-            if any(task.step.stage is Stage.EVALUATION for task in plan.due([])):
+            if any(task.step.stage <= Stage.EVALUATION for task in plan.due([])):
                 fail_on(faults)  # without the baselines there is nothing to publish
             if faults:
                 models = [model for model in models if not plan.is_pending(model)]

@@ -11,29 +11,25 @@ import dagster as dg
 from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
 
 from cgassets.config.folds import Fold
-from cgassets.core.errors import CheckFailed, InputError
+from cgassets.core.errors import CheckFailed, InputError, StepCrashed
 from cgassets.core.interrupts import was_interrupted
 from cgassets.core.progress import Progress, Ticker
 from cgassets.defs.catalog import Asset, current_state, state_of
 from cgassets.defs.instance import alive
 from cgassets.defs.record import Record
 from cgassets.engine.executors import Executor, executor_for
-from cgassets.engine.listing import refresh
-from cgassets.engine.planner import Plan, Task
-from cgassets.steps.step import Stage, Step
+from cgassets.engine.planner import Plan
+from cgassets.engine.scheduler import Scheduler
+from cgassets.steps.step import Step
+from cgassets.steps.task import Task
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
 from cgassets.study import Study
-from cgassets.tables import FINAL_MODELS, SET_ASIDE_PREDICTIONS
 
 Watch = Callable[[Step, Fold | None], Progress]
 Context = dg.OpExecutionContext
 GPU_POOL = "gpu"
 SECONDS_BETWEEN_LOOKS = 1  # at whether the run was terminated
-
-
-class StepCrashed(Exception):
-    """A step raised an error that no one foresaw. The message has its traceback."""
 
 
 @contextmanager
@@ -79,28 +75,8 @@ class Work:
         self._looked = -math.inf
 
     def whole_study(self, models: Collection[str]) -> list[InputError]:
-        """Run the stages in turn: in each, the shared steps and baselines, then each of `models`.
-
-        A model of the user's that fails, for whatever cause, stays pending and its error is
-        returned, as is one in a final model or its predictions. Any other error stops the run.
-        """
-        faults: dict[str, InputError] = {}
-        self._plan = refresh(self.home, self.study)
-        for stage, model in self._parts(models):
-            if stage is Stage.PREDICTION and "" in faults:
-                continue
-            if stage is Stage.RESULTS and not model:
-                self._start_results(models)
-            try:
-                if model and (lacking := faults.keys() & self.study.with_dependencies([model])):
-                    raise InputError(f"It builds on {min(lacking)}.")
-                self._part(stage, model)
-            except (InputError, StepCrashed) as fault:
-                if not model and stage is not Stage.PREDICTION:
-                    raise
-                what = f"The model {model} did not run" if model else "Only the report is done"
-                faults.setdefault(model or "", InputError(f"{what}. {fault}"))
-        return list(faults.values())
+        """Run what is due for these models, and return why any of them did not run."""
+        return Scheduler(self.executor, models, self._run_due).run()
 
     def selection(self, wanted: dict[str, Sequence[Fold | None]]) -> list[Exception]:
         """Materialize these folds of these assets. A failure holds back only what reads it."""
@@ -112,7 +88,7 @@ class Work:
             folds = [f for f in wanted[asset.name] if not (lacking & {None, f} if f else lacking)]
             failed |= {(asset.name, fold) for fold in wanted[asset.name] if fold not in folds}
             plan = Plan(self.home, self.study)
-            self._start([plan.task(asset.name, fold) for fold in folds if fold])
+            self.executor.start_ready([plan.task(asset.name, fold) for fold in folds if fold])
             for fold in folds:
                 try:
                     self._materialize(asset, fold)
@@ -120,41 +96,6 @@ class Work:
                     faults.append(fault)
                     failed.add((asset.name, fold))
         return faults
-
-    def _parts(self, models: Collection[str]) -> Iterator[tuple[Stage, str | None]]:
-        """Yield each stage with None for its shared part, and then with each of `models`."""
-        at_risk = {
-            (task.step.stage, task.step.model)
-            for task in self._plan.due(models)
-            if task.step.uses_accelerator and task.step.writes[0] is not SET_ASIDE_PREDICTIONS
-        }
-        for stage in Stage:
-            yield stage, None
-            first = next((model for model in models if (stage, model) in at_risk), None)
-            for model in models:
-                if model == first:  # an encoder can have the process killed for memory
-                    yield from ((Stage.RESULTS, None), (Stage.REPORT, None))
-                yield stage, model
-
-    def _part(self, stage: Stage, owner: str | None) -> None:
-        """Run one of the user's models, or else all that is none of them."""
-        for in_folds in (False, True):
-            tasks = [
-                task
-                for task in self._plan.due([owner] if owner else [])
-                if task.step.stage is stage
-                and owner in (None, task.step.model)
-                and bool(task.fold) == in_folds
-            ]
-            if not tasks:
-                continue
-            try:
-                self._start([task for task in tasks if task.fold])
-                for task in tasks:
-                    self._run_due(task)
-            finally:
-                # Planned anew, since a step that gave the same result leaves later ones current.
-                self._plan = refresh(self.home, self.study)
 
     def _run_due(self, task: Task) -> None:
         """Materialize a task, and with it the further tables that it alone writes."""
@@ -165,18 +106,6 @@ class Work:
         for other in self.record.assets.values():
             if not (other.step or task.fold) and list(other.parents) == [asset.name]:
                 self._materialize(other, None)
-
-    def _start_results(self, models: Collection[str]) -> None:
-        """Give any workers the results, and after them the final models, which so delay nothing."""
-        due = [t for t in self._plan.due(models) if not self._plan.is_pending(t.step.model)]
-        self._start([task for task in due if task.step.stage is Stage.RESULTS])
-        finals = (task for task in due if task.step.writes[0] is FINAL_MODELS)
-        self._start([task for task in finals if not task.step.uses_accelerator])
-
-    def _start(self, tasks: Sequence[Task]) -> None:
-        for task in tasks:
-            if task.status != "current" and task.fingerprint:  # its inputs are current
-                self.executor.start(task.step, task.fold)
 
     def _materialize(self, asset: Asset, fold: Fold | None) -> None:
         self._stop_if_asked()

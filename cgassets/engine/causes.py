@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cgassets.core.files import json_sha256
-from cgassets.engine.planner import Task, input_hashes
+from cgassets.engine.planner import input_hashes
 from cgassets.steps.step import without_paths
+from cgassets.steps.task import Task
 from cgassets.store.receipts import Basis, Receipt
 
 

@@ -8,6 +8,7 @@ from filelock import Timeout
 from cgassets.core.errors import InputError
 from cgassets.store.home import Home
 from cgassets.store.receipts import read_receipt
+from cgassets.study.registry import study_file
 
 
 def files_to_delete(home: Home, study: str, *, everything: bool) -> dict[str, list[Path]]:
@@ -43,5 +44,5 @@ def delete_results(home: Home, study: str, *, everything: bool) -> None:
             with suppress(OSError):  # the folder holds more
                 for folder in file.relative_to(home.root).parents[:-2]:
                     (home.root / folder).rmdir()
-        if everything and not home.study_file(study):
+        if everything and not study_file(home, study):
             home.link(study).unlink(missing_ok=True)

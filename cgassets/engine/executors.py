@@ -11,7 +11,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
@@ -29,9 +29,10 @@ from cgassets.config.operation import Slurm
 from cgassets.core.errors import InputError
 from cgassets.core.progress import Progress, Ticker
 from cgassets.core.resources import affordable_workers, cores
-from cgassets.engine.planner import Plan, Task
+from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
 from cgassets.steps.step import Step
+from cgassets.steps.task import Task
 from cgassets.store.home import Home
 from cgassets.study import Study
 from cgassets.tables import COHORT
@@ -59,6 +60,12 @@ class Executor:
     def start(self, step: Step, fold: Fold | None) -> None:
         """Begin a task whose inputs are current, ahead of `result`."""
 
+    def start_ready(self, tasks: Iterable[Task]) -> None:
+        """Begin those of the tasks that are due, and whose inputs are current."""
+        for task in tasks:
+            if task.status != "current" and task.fingerprint:
+                self.start(task.step, task.fold)
+
     def result(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         return run_task(self.home, self.study, step.name, fold, progress)
 
@@ -83,7 +90,7 @@ def _run_elsewhere(home: Home, study: Study, step: str, fold: Fold | None) -> Ta
 
 def _load_libraries() -> None:
     """Import what every fit needs, which takes seconds."""
-    import_module("cgassets.pipeline.bodies.folds")
+    import_module("cgassets.models.nested")
 
 
 def _or_raise(outcome: Task | InputError) -> Task:

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from cgassets.core.files import stamp, write_text
-from cgassets.engine.planner import Plan, Task, is_intact, make_plan
+from cgassets.engine.planner import Plan, make_plan
+from cgassets.steps.task import Task
 from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt, write_receipt
 from cgassets.store.report_banner import EARLIER_RELEASE, OUTDATED, set_banner
@@ -88,7 +89,7 @@ def _set_damaged_aside(home: Home, receipt: Receipt) -> None:
     """DuckDB opens every file under a view's glob, and one that is cut short fails the query."""
     for artifact in receipt.artifacts.values():
         path = home.tables / artifact.file
-        if path.exists() and not is_intact(home, artifact):
+        if path.exists() and not artifact.is_intact(home.tables):
             path.replace(path.with_suffix(".damaged"))
 
 

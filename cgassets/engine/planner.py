@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from cgassets.config.encoder_files import encoder_files
 from cgassets.config.folds import Fold
@@ -13,38 +12,11 @@ from cgassets.core.errors import InputError
 from cgassets.core.files import file_sha256, json_sha256, stamp
 from cgassets.pipeline.graph import steps_of
 from cgassets.steps.step import Stage, Step, without_paths
+from cgassets.steps.task import Task
 from cgassets.store.home import Home
-from cgassets.store.receipts import Artifact, Receipt, Source, read_receipt
+from cgassets.store.receipts import Receipt, Source, read_receipt
 from cgassets.study import Study
 from cgassets.tables import Table
-
-Status = Literal["current", "missing", "outdated", "damaged"]
-
-
-@dataclass
-class Task:
-    """A step, or one fold of it."""
-
-    step: Step
-    fold: Fold | None
-    inputs: list[tuple[Task, Table]]
-    receipt: Receipt | None = None
-    sources: dict[str, Source] | None = None
-    fingerprint: str | None = None  # unknown until every input is current
-    status: Status = "missing"
-
-    @property
-    def id(self) -> str:
-        return f"{self.step.name}.{self.fold.key}" if self.fold else self.step.name
-
-    @property
-    def published(self) -> Receipt:
-        if self.status != "current" or self.receipt is None:
-            raise LookupError(f"{self.id} is {self.status}")
-        return self.receipt
-
-    def artifact(self, table: Table) -> Artifact:
-        return self.published.artifacts[table.name]
 
 
 class Plan:
@@ -52,6 +24,7 @@ class Plan:
 
     def __init__(self, home: Home, study: Study) -> None:
         self.home, self.study, self.steps = home, study, steps_of(study)
+        self.name = study.name
         self._tasks: dict[tuple[str, Fold | None], Task] = {}
         self._pending: dict[str, bool] = {}
 
@@ -103,7 +76,7 @@ class Plan:
             self._pending[model] = any(
                 task.status != "current"
                 for name, step in self.steps.items()
-                if step.model == model and step.stage is Stage.EVALUATION
+                if step.model == model and step.stage <= Stage.EVALUATION
                 for task in self.tasks_of(name)
             )
         return self._pending[model]
@@ -154,7 +127,7 @@ def _judge(home: Home, study: Study, task: Task) -> Task:
     elif receipt.fingerprint != task.fingerprint:
         task.status = "outdated"
     else:
-        intact = all(is_intact(home, artifact) for artifact in receipt.artifacts.values())
+        intact = all(artifact.is_intact(home.tables) for artifact in receipt.artifacts.values())
         intact &= all(_is_unchanged(home.root / file, was) for file, was in receipt.files.items())
         task.status = "current" if intact else "damaged"
     return task
@@ -195,11 +168,6 @@ def _fingerprint(task: Task, sources: dict[str, Source]) -> str:
     hashes = {place: source.sha256 for place, source in sources.items()}
     settings = without_paths(task.step.hashed_config)
     return json_sha256([task.id, task.step.version, settings, hashes, input_hashes(task)])
-
-
-def is_intact(home: Home, artifact: Artifact) -> bool:
-    path = home.tables / artifact.file
-    return path.is_file() and file_sha256(path) == artifact.file_sha256
 
 
 def _is_unchanged(path: Path, was: Source) -> bool:

@@ -9,14 +9,16 @@ import pandas as pd
 from cgassets import tables
 from cgassets.core.errors import InputError
 from cgassets.core.progress import silent
-from cgassets.engine.planner import Plan, Task
+from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
-from cgassets.pipeline.graph.prediction import request_step
+from cgassets.pipeline.outside_genes import request_step
 from cgassets.pipeline.predict.queries import by_name, from_fasta
-from cgassets.pipeline.predict.query_genes import QueryGenes, training_genes
+from cgassets.pipeline.predict.query_genes import training_genes
 from cgassets.pipeline.predict.scoring import score
 from cgassets.steps.context import StepContext
+from cgassets.steps.query_genes import QueryGenes
 from cgassets.steps.step import step_name
+from cgassets.steps.task import Task
 from cgassets.store.home import Home
 from cgassets.study import Study
 

@@ -2,11 +2,11 @@
 
 import platform
 import shutil
-from collections.abc import Callable
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
-from pkgutil import resolve_name
+from typing import Any
 
 from cgassets.config.folds import Fold
 from cgassets.core.downloads import discarding_refused
@@ -14,22 +14,17 @@ from cgassets.core.files import file_sha256, stamp
 from cgassets.core.progress import Progress
 from cgassets.engine.causes import basis_of
 from cgassets.engine.listing import show_new_result
-from cgassets.engine.planner import Plan, Task, require_files
-from cgassets.steps.context import Outputs, StepContext
-from cgassets.steps.step import Step
+from cgassets.engine.planner import Plan, require_files
+from cgassets.steps.context import StepContext
+from cgassets.steps.task import Task
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt, Source, write_receipt
 from cgassets.study import Study
+from cgassets.tables import Table
 
 LIBRARIES = ("cgassets", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "biopython")
 ENCODER_LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
-
-
-def body_of(step: Step) -> Callable[[StepContext], Outputs]:
-    """Import and return the function that does a step's work."""
-    body: Callable[[StepContext], Outputs] = resolve_name(step.body)
-    return body
 
 
 def run_task(home: Home, study: Study, step: str, fold: Fold | None, progress: Progress) -> Task:
@@ -43,7 +38,7 @@ def run_task(home: Home, study: Study, step: str, fold: Fold | None, progress: P
             context.check("hashes", _unusable_input(task), input_tables=len(task.inputs))
             require_files(study, task.step)
             with discarding_refused(context.downloads):
-                outputs = body_of(task.step)(context)
+                outputs = task.step.body(context)
             with home.lock(study.name):  # no refresh may see new files beside the old receipt
                 _publish(context, outputs)
             show_new_result(home, study, task, replaced)
@@ -61,7 +56,7 @@ def _unusable_input(task: Task) -> str | None:
     return None
 
 
-def _publish(context: StepContext, outputs: Outputs) -> None:
+def _publish(context: StepContext, outputs: Mapping[Table, Any]) -> None:
     task, name = context.task, context.study_name
     if context.failures:  # whatever the step made of it
         raise context.failures[0]

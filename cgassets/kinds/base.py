@@ -4,15 +4,17 @@ This package must stay quick to import, so its methods import pandas and torch w
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Protocol, Self
 
 from cgassets.config.fields import (
     NOT_HASHED,
     Input,
     Section,
 )
-from cgassets.steps.step import Config, Reads, Step, main_tables, sequence_table
+from cgassets.config.protocol import Logistic, Splits, Windows
+from cgassets.steps.step import Body, Config, Reads, Step, main_tables, sequence_table
+from cgassets.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,12 +23,32 @@ if TYPE_CHECKING:
     from cgassets.models.decision import Rules
     from cgassets.models.learner import Learner
     from cgassets.models.nested import Outcome
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 Query = Callable[[str], "pd.DataFrame"]  # SQL over one study's tables
+
+
+class StudyView(Protocol):
+    """What a kind may ask of the study that it is in. `Study` describes each."""
+
+    @property
+    def positive(self) -> str: ...
+    @property
+    def logistic(self) -> Logistic: ...
+    @property
+    def splits(self) -> Splits: ...
+    @property
+    def windows(self) -> Windows: ...
+    @property
+    def main_input(self) -> Input: ...
+    @property
+    def identity_tables(self) -> list[Table]: ...
+    @property
+    def settings(self) -> list[str]: ...
+    @property
+    def all_models(self) -> Mapping[str, ModelKind]: ...
 
 
 class Traits(NamedTuple):
@@ -61,7 +83,6 @@ class ModelKind(Section):
     version: ClassVar[int] = 0
     final_version: ClassVar[int] = 0  # likewise, but of its final model alone
     traits: ClassVar[Traits] = Traits()
-    fold_body: ClassVar[str | None] = None  # in place of the nested loop
     upstream_keys: ClassVar[tuple[str, ...]] = ()  # read by its own `steps`, but by no fit
     scoring_keys: ClassVar[tuple[str, ...]] = ()  # those of them that `score` reads again
 
@@ -88,6 +109,11 @@ class ModelKind(Section):
         return ()
 
     @property
+    def fold_body(self) -> Body | None:
+        """Return what gives its folds' predictions, if the nested loop does not."""
+        return None
+
+    @property
     def can_be_fitted(self) -> bool:
         return True
 
@@ -100,11 +126,11 @@ class ModelKind(Section):
         """Return it reading the study's main input, unless it names another."""
         return self
 
-    def serves(self, arm: Arm, study: Study) -> bool:
+    def serves(self, arm: Arm, study: StudyView) -> bool:
         """Return whether it is evaluated in this arm."""
         return True
 
-    def faults(self, name: str, study: Study) -> Iterator[str]:
+    def faults(self, name: str, study: StudyView) -> Iterator[str]:
         """Yield what is wrong with it in this study."""
         yield from ()
 
@@ -114,19 +140,19 @@ class ModelKind(Section):
         A run asks this before any work, if one of the model's own `steps` is due.
         """
 
-    def steps(self, name: str, study: Study, *, on_budget: bool) -> Iterator[Step]:
+    def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         """Yield the steps that its folds wait for. It is asked again for the subset `budget`."""
         yield from ()
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         """Return the tables that `learner` reads besides the folds, for a fold or a final model."""
         return []
 
-    def scoring_reads(self, name: str, study: Study) -> Reads:
+    def scoring_reads(self, name: str, study: StudyView) -> Reads:
         """Return the tables that `score` reads besides those of its final model."""
         return []
 
-    def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
+    def fit_config(self, study: StudyView, *, scoring: bool = False) -> Config:
         """Return the settings that decide its fits, and with `scoring` those that `score` needs.
 
         Those that only an upstream step reads are left out, since that step's output is hashed.
@@ -160,7 +186,7 @@ class SequenceModel(ModelKind):
             self if "input" in self.model_fields_set else self.model_copy(update={"input": input})
         )
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return main_tables(sequence_table(self.input, on_budget=on_budget))
 
     def sequences(self, context: StepContext, genes: QueryGenes | None) -> pd.DataFrame:

@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
+    from cgassets.kinds.base import StudyView
     from cgassets.models.decision import Rules
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class BestHit(ModelKind):
@@ -21,7 +21,7 @@ class BestHit(ModelKind):
     version: ClassVar[int] = 1
     traits: ClassVar[Traits] = Traits(reads_only_sequences=False)
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return main_tables(tables.ALIGNMENTS, *study.identity_tables)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:

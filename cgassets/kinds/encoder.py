@@ -20,15 +20,14 @@ from cgassets.config.fields import (
 )
 from cgassets.core.errors import InputError
 from cgassets.kinds.base import Query, SequenceModel
+from cgassets.kinds.encoding import TOKEN_CHECKS, checkpoints, tokens
 from cgassets.steps.step import Config, Reads, Step, main_tables, sequence_table
 
 if TYPE_CHECKING:
-    from cgassets.study import Study
+    from cgassets.kinds.base import StudyView
 
 
 HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-TOKEN_CHECKS = ("no_unknown_tokens", "token_identities", "encoded_length", "no_truncation")
-BODIES = "cgassets.kinds.encoding"
 
 
 def _encoder(value: Any, info: ValidationInfo) -> Path | str:
@@ -79,11 +78,11 @@ class EncoderModel(SequenceModel):
             cause = str(error).replace(str(folder), str(self.encoder))
             raise InputError(f"Nothing was run, because of the model {name}. {cause}") from error
 
-    def steps(self, name: str, study: Study, *, on_budget: bool) -> Iterator[Step]:
+    def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         if not on_budget:
             yield Step(
                 (tables.CHECKPOINTS,),
-                body=f"{BODIES}:checkpoints",
+                body=checkpoints,
                 version=2,
                 group="encoders",
                 config=Config(model=self.only("encoder", "revision", "pretrained")),
@@ -92,7 +91,7 @@ class EncoderModel(SequenceModel):
         sequences = main_tables(sequence_table(self.input, on_budget=on_budget))
         yield Step(
             (tables.TOKENS,) if on_budget else (tables.TOKENS, tables.WINDOWS),
-            body=f"{BODIES}:tokens",
+            body=tokens,
             version=4,
             group="encoders",
             reads=main_tables(tables.CHECKPOINTS, model=name) + sequences,
@@ -105,11 +104,11 @@ class EncoderModel(SequenceModel):
             on_budget=on_budget,
         )
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
-        tokens = main_tables(tables.TOKENS, model=name, on_budget=on_budget)
-        return main_tables(tables.CHECKPOINTS, model=name) + tokens
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
+        windows = main_tables(tables.TOKENS, model=name, on_budget=on_budget)
+        return main_tables(tables.CHECKPOINTS, model=name) + windows
 
-    def scoring_reads(self, name: str, study: Study) -> Reads:
+    def scoring_reads(self, name: str, study: StudyView) -> Reads:
         return main_tables(tables.CHECKPOINTS, model=name)
 
     def origin(self, name: str, query: Query) -> str:

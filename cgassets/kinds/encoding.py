@@ -1,26 +1,23 @@
 """The work of the kinds that run an encoder, from its files to its vectors.
 
-Each function imports what it needs of torch, so that the Dagster definitions load without it.
+Each function imports what it needs of pandas and torch, so that the planner loads without them.
 """
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from cgassets import tables
 from cgassets.core.files import json_sha256, write_text
-from cgassets.encoders.codons import CODON, cut_codon_windows, trim_to_frame
-from cgassets.kinds.encoder import TOKEN_CHECKS
-from cgassets.kinds.frozen import EMBEDDINGS_VERSION
-from cgassets.sequences.windows import cut_windows, window_texts
-from cgassets.steps import invariants
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cgassets.encoders.device import Device
     from cgassets.steps.context import Outputs, StepContext
 
+EMBEDDINGS_VERSION = 2  # also names the cache of vectors
+TOKEN_CHECKS = ("no_unknown_tokens", "token_identities", "encoded_length", "no_truncation")
 PRECISIONS = ("float32", "bfloat16")
 
 
@@ -46,6 +43,9 @@ def checkpoints(context: StepContext) -> Outputs:
 
 def tokens(context: StepContext) -> Outputs:
     """One row per window: the token ids that the encoder reads, none unknown and none cut off."""
+    from cgassets.encoders.codons import CODON, trim_to_frame
+    from cgassets.steps import invariants
+
     model = context.config.model
     sequences = context.read_input(model.input)
     skipped = None
@@ -135,7 +135,11 @@ def _tokenize(
     context: StepContext, sequences: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, dict[str, str]]]:
     """Return the windows, their tokens, and what the tokenization checks find wrong."""
+    import pandas as pd
+
+    from cgassets.encoders.codons import CODON, cut_codon_windows
     from cgassets.encoders.tokens import Tokenizer
+    from cgassets.sequences.windows import cut_windows, window_texts
 
     model = context.config.model
     tokenizer = Tokenizer(verified_folder(context), model.stride)

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
+    from cgassets.kinds.base import StudyView
     from cgassets.models.decision import Rules
     from cgassets.models.features import Features
     from cgassets.models.learner import Learner
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class EstimatorModel(ModelKind):
@@ -49,7 +49,7 @@ class EstimatorModel(ModelKind):
     def can_be_fitted(self) -> bool:
         return bool(self.candidates)
 
-    def faults(self, name: str, study: Study) -> Iterator[str]:
+    def faults(self, name: str, study: StudyView) -> Iterator[str]:
         usable = [other for other, model in study.all_models.items() if model.traits.lends_features]
         if self.on not in usable:
             yield (
@@ -57,13 +57,13 @@ class EstimatorModel(ModelKind):
                 f"{', '.join(usable)}. Change or drop it with cgassets.api.run"
             )
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return study.all_models[self.on].reads(self.on, study, on_budget=on_budget, final=final)
 
-    def scoring_reads(self, name: str, study: Study) -> Reads:
+    def scoring_reads(self, name: str, study: StudyView) -> Reads:
         return self.reads(name, study, on_budget=False, final=True)
 
-    def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
+    def fit_config(self, study: StudyView, *, scoring: bool = False) -> Config:
         lender = study.all_models[self.on]
         features = lender.only(without=[*lender.upstream_keys, "c", "head"]).hashed()
         return Config(super().fit_config(study), features=features, seed=study.splits.seed)

@@ -17,6 +17,7 @@ from cgassets.config.fields import (
 )
 from cgassets.kinds.base import Prepared, Query, Traits, listed_numbers
 from cgassets.kinds.encoder import EncoderModel
+from cgassets.kinds.encoding import model_device, readable_tokens, verified_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from cgassets.encoders.device import Device
     from cgassets.models.decision import Rules
     from cgassets.models.nested import Outcome
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
+    from cgassets.steps.query_genes import QueryGenes
     from cgassets.targets.base import Target
 
 
@@ -69,7 +70,6 @@ class Finetuned(EncoderModel):
         from cgassets.encoders.batches import windows_by_gene
         from cgassets.encoders.device_checks import check_device
         from cgassets.encoders.finetuned import FinetunedLearner
-        from cgassets.kinds.encoding import model_device, verified_folder
 
         genes = windows_by_gene(context.read(tables.TOKENS))
         folder, device = verified_folder(context), model_device(context, tables.FITS)
@@ -112,7 +112,6 @@ class Finetuned(EncoderModel):
 
         from cgassets.encoders.batches import windows_by_gene
         from cgassets.encoders.device import repeatable
-        from cgassets.kinds.encoding import model_device, readable_tokens, verified_folder
 
         if (tokens := readable_tokens(context, self.sequences(context, genes))).empty:
             return pd.DataFrame()

@@ -12,17 +12,16 @@ from cgassets.config.fields import (
     Candidates,
 )
 from cgassets.kinds.base import Query, Traits
-from cgassets.kinds.encoder import BODIES, EncoderModel
+from cgassets.kinds.encoder import EncoderModel
+from cgassets.kinds.encoding import EMBEDDINGS_VERSION, embed_tokens, embeddings, readable_tokens
 from cgassets.kinds.linear import Head, LinearModel
 from cgassets.steps.step import Config, Reads, Step, main_tables
 
 if TYPE_CHECKING:
+    from cgassets.kinds.base import StudyView
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
-
-EMBEDDINGS_VERSION = 2  # also names the cache of vectors
+    from cgassets.steps.query_genes import QueryGenes
 
 
 def _layer(value: Any) -> int | str:
@@ -45,11 +44,11 @@ class Frozen(EncoderModel, LinearModel):
     def heads(self) -> tuple[Head, ...]:
         return self.head
 
-    def steps(self, name: str, study: Study, *, on_budget: bool) -> Iterator[Step]:
+    def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         yield from super().steps(name, study, on_budget=on_budget)
         yield Step(
             (tables.EMBEDDINGS,),
-            body=f"{BODIES}:embeddings",
+            body=embeddings,
             version=EMBEDDINGS_VERSION,
             group="encoders",
             reads=super().reads(name, study, on_budget=on_budget, final=False),
@@ -59,7 +58,7 @@ class Frozen(EncoderModel, LinearModel):
             on_budget=on_budget,
         )
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return main_tables(tables.EMBEDDINGS, model=name, on_budget=on_budget)
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
@@ -67,8 +66,6 @@ class Frozen(EncoderModel, LinearModel):
 
         if genes is None:
             return layer_features(context.read(tables.EMBEDDINGS))
-        from cgassets.kinds.encoding import embed_tokens, readable_tokens
-
         tokens = readable_tokens(context, self.sequences(context, genes))
         return layer_features(embed_tokens(context, tokens)) if len(tokens) else []
 

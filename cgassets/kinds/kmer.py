@@ -15,10 +15,10 @@ from cgassets.kinds.base import Query, SequenceModel
 from cgassets.kinds.linear import LinearModel
 
 if TYPE_CHECKING:
+    from cgassets.kinds.base import StudyView
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 LARGEST_PROTEIN_K = 3
@@ -30,7 +30,7 @@ class Kmer(SequenceModel, LinearModel):
     k: int = Field(ge=1, le=LARGEST_K)
     """At most 7 for DNA and 3 for proteins."""
 
-    def faults(self, name: str, study: Study) -> Iterator[str]:
+    def faults(self, name: str, study: StudyView) -> Iterator[str]:
         if self.input == "protein" and self.k > LARGEST_PROTEIN_K:
             yield f"models.{name}: k is at most {LARGEST_PROTEIN_K} for proteins"
 

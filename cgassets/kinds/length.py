@@ -8,8 +8,8 @@ from cgassets.kinds.linear import LinearModel
 
 if TYPE_CHECKING:
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class Length(SequenceModel, LinearModel):

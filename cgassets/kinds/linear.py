@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
+    from cgassets.kinds.base import StudyView
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
 
 Head = Literal["linear", "kernel"]
 
@@ -39,7 +39,7 @@ class LinearModel(FeatureModel):
     def candidates_for_c(self) -> tuple[float, ...]:
         return self.c or ()
 
-    def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
+    def fit_config(self, study: StudyView, *, scoring: bool = False) -> Config:
         config = super().fit_config(study, scoring=scoring)
         model = config.model.model_copy(update={"c": self.c or study.logistic.c})
         return Config(config, model=model, logistic=study.logistic.only(without=["c"]))

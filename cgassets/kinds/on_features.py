@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
     from cgassets.models.features import Features
     from cgassets.models.nested import Outcome
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class FeatureModel(ModelKind):

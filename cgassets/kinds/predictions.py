@@ -8,15 +8,15 @@ from cgassets.config.fields import Location, Setting
 from cgassets.core.errors import InputError
 from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.kinds.base import ModelKind, Prepared, Query, Traits
-from cgassets.steps.step import Config, Reads, main_tables, sequence_table
+from cgassets.steps.step import Body, Config, Reads, main_tables, sequence_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Arm, Fold
-    from cgassets.pipeline.predict.query_genes import QueryGenes
+    from cgassets.kinds.base import StudyView
     from cgassets.steps.context import Outputs, StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 NOT_FITTED = "was made elsewhere, so it can neither be fitted nor score other genes here."
 
@@ -33,23 +33,26 @@ class GivenPredictions(ModelKind):
     traits: ClassVar[Traits] = Traits(
         fitted_here=False, permutable=False, reads_only_sequences=False, stackable=False
     )
-    fold_body: ClassVar[str] = f"{__name__}:judge_as_given"
 
-    def setting_in(self, study: Study) -> str:
-        return self.setting or (PUBLISHED if PUBLISHED in study.settings else study.main_setting)
+    @property
+    def fold_body(self) -> Body:
+        return judge_as_given
 
-    def serves(self, arm: Arm, study: Study) -> bool:
+    def setting_in(self, study: StudyView) -> str:
+        return self.setting or (PUBLISHED if PUBLISHED in study.settings else study.settings[-1])
+
+    def serves(self, arm: Arm, study: StudyView) -> bool:
         same_test_sets = arm.repeat == 0 or not setting_named(arm.setting).tests_every_gene
         return (arm.setting, arm.subset) == (self.setting_in(study), "all") and same_test_sets
 
-    def faults(self, name: str, study: Study) -> Iterator[str]:
+    def faults(self, name: str, study: StudyView) -> Iterator[str]:
         if self.setting_in(study) not in study.settings:
             yield f"models.{name}: setting must be one of {', '.join(study.settings)}"
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return main_tables(tables.COHORT, sequence_table(study.main_input))
 
-    def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
+    def fit_config(self, study: StudyView, *, scoring: bool = False) -> Config:
         return Config(super().fit_config(study), input=study.main_input)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:

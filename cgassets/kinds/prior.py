@@ -9,8 +9,8 @@ if TYPE_CHECKING:
 
     from cgassets.config.folds import Fold
     from cgassets.models.decision import Rules
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class Prior(ModelKind):

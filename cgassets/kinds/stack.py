@@ -19,10 +19,10 @@ from cgassets.steps.step import Reads, outputs_of
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cgassets.kinds.base import StudyView
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class Stack(LinearModel):
@@ -42,13 +42,13 @@ class Stack(LinearModel):
     def candidates_for_c(self) -> tuple[float, ...]:
         return (self.c,)
 
-    def faults(self, name: str, study: Study) -> Iterator[str]:
+    def faults(self, name: str, study: StudyView) -> Iterator[str]:
         usable = [other for other, model in study.all_models.items() if model.traits.stackable]
         for member in self.models:
             if member not in usable:
                 yield f'models.{name}: "{member}" is not one of {", ".join(usable)}'
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         held_out = tables.OF_A_FINAL_MODEL if final else tables.OF_A_FOLD[:2]
         return [
             read

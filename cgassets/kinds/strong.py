@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cgassets.config.folds import Fold
+    from cgassets.kinds.base import StudyView
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 class StrongBaseline(SequenceModel, FeatureModel):
     """The cohort's lengths decide which positions it reads, of new genes too."""
 
-    def scoring_reads(self, name: str, study: Study) -> Reads:
+    def scoring_reads(self, name: str, study: StudyView) -> Reads:
         return self.reads(name, study, on_budget=False, final=True)
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
@@ -46,7 +46,7 @@ class Trees(StrongBaseline):
     kind: Literal["trees"] = "trees"
     traits: ClassVar[Traits] = Traits(lends_features=True, permutable=False)
 
-    def fit_config(self, study: Study, *, scoring: bool = False) -> Config:
+    def fit_config(self, study: StudyView, *, scoring: bool = False) -> Config:
         return Config(super().fit_config(study, scoring=scoring), seed=study.splits.seed)
 
     def learner(self, context: StepContext, fold: Fold, rows: pd.DataFrame) -> Prepared:

@@ -18,10 +18,10 @@ from cgassets.kinds.linear import LinearModel
 from cgassets.steps.step import Config, Reads, Step, main_tables, outputs_of
 
 if TYPE_CHECKING:
+    from cgassets.kinds.base import StudyView
     from cgassets.models.features import Features
-    from cgassets.pipeline.predict.query_genes import QueryGenes
     from cgassets.steps.context import Outputs, StepContext
-    from cgassets.study import Study
+    from cgassets.steps.query_genes import QueryGenes
 
 
 COLUMNS_NAMED = 30  # in the report
@@ -51,21 +51,21 @@ class FeatureTable(LinearModel):
         # A matrix that lacks it is refused when it is read, with advice.
         return beside if beside.exists() or not path.exists() else None
 
-    def steps(self, name: str, study: Study, *, on_budget: bool) -> Iterator[Step]:
+    def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         yield Step(
             (tables.FEATURES, tables.FEATURE_COLUMNS, tables.IGNORED_COLUMNS),
-            body=f"{__name__}:read_table",
+            body=read_table,
             version=2,
             group="models",
-            reads=main_tables(tables.COHORT, study.retained_table),
+            reads=main_tables(tables.COHORT, *study.identity_tables),
             config=Config(model=self.only("path", "ids", "columns")),
             model=name,
         )
 
-    def reads(self, name: str, study: Study, *, on_budget: bool, final: bool) -> Reads:
+    def reads(self, name: str, study: StudyView, *, on_budget: bool, final: bool) -> Reads:
         return outputs_of(tables.FEATURES, tables.FEATURE_COLUMNS, model=name)
 
-    def scoring_reads(self, name: str, study: Study) -> Reads:
+    def scoring_reads(self, name: str, study: StudyView) -> Reads:
         return self.reads(name, study, on_budget=False, final=True)
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:

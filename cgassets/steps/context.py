@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,12 +16,11 @@ from cgassets.core.downloads import local_path
 from cgassets.core.errors import CheckFailed
 from cgassets.core.files import replacing, stamp
 from cgassets.core.progress import Progress
-from cgassets.engine.planner import Plan, Task, is_intact
 from cgassets.folds.drawing import by_arm
-from cgassets.kinds.base import ModelKind
 from cgassets.models.fitted import Linear
 from cgassets.sequences.windows import regions_of
 from cgassets.steps.step import Config, sequence_table
+from cgassets.steps.task import Task, Tasks
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.tables import Table
@@ -36,7 +35,7 @@ _remembered: dict[str, Any] = {}  # the last result of `StepContext.once`
 class StepContext:
     """Only what the step declares can be read through it, so a fingerprint covers all it sees."""
 
-    _plan: Plan
+    _plan: Tasks
     task: Task
     progress: Progress
     checks: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # passed, with evidence
@@ -53,7 +52,7 @@ class StepContext:
 
     @property
     def study_name(self) -> str:
-        return self._plan.study.name
+        return self._plan.name
 
     @property
     def pending_models(self) -> list[str]:
@@ -66,13 +65,14 @@ class StepContext:
         step = self.task.step
         return Config({**step.config, **step.implied, **step.models.get(self.name, {})})
 
-    @property
+    @cached_property
     def target(self) -> Target:
         """Return what is predicted. It knows the positive class only if the step declares it.
 
         The classes are the cohort's. Every fold has them all, so a step's inputs imply them.
         """
-        file = self.home.tables / self._plan.task("cohort").artifact(tables.COHORT).file
+        (cohort,) = self._plan.tasks_of(tables.COHORT.name)
+        file = self.home.tables / cohort.artifact(tables.COHORT).file
         kind, positive = self.config.get("target", "classes"), self.config.get("positive")
         return target_for(kind, positive, _labels_in(file, stamp(file)))
 
@@ -82,10 +82,9 @@ class StepContext:
         return self.subject or self.task.step.model or ""
 
     @property
-    def model(self) -> ModelKind:
-        """Return the model at hand, with only its declared keys."""
-        model: ModelKind = self.config.model
-        return model
+    def model(self) -> Any:
+        """Return the `ModelKind` at hand, with only its declared keys."""
+        return self.config.model
 
     def about(self, model: str) -> StepContext:
         """Return this context, reading the tables and settings of another model that it uses."""
@@ -183,7 +182,7 @@ class StepContext:
             current = [task for task in tasks if task.status == "current"]
             for task in current + [task for task in tasks if task.fingerprint is None]:
                 stored = task.receipt.artifacts[table.name] if task.receipt else None
-                if stored and is_intact(self.home, stored):
+                if stored and stored.is_intact(self.home.tables):
                     yield from parquet.head(self.home.tables / stored.file, 1)
 
         return steps[0].hashed_config, rows()

@@ -1,8 +1,8 @@
 """What a step declares: its tables, its code, and all that it may read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,15 @@ from cgassets.tables import Table
 
 SPLIT_CHECKS = ("genes_disjoint", "components_disjoint", "both_classes", "relatives_dropped")
 
+# It takes a `StepContext`, and returns a DataFrame for each table that the step writes.
+Body = Callable[[Any], Mapping[Table, Any]]
 Reads = list[tuple[str, Table]]  # (step name, table)
 
 
-class Stage(Enum):
+class Stage(IntEnum):
     """A run takes these in turn. The report does without whatever of `PREDICTION` has failed."""
 
+    INPUTS = auto()  # a fault here stops the run before anything is aligned or fitted
     EVALUATION = auto()
     RESULTS = auto()
     PREDICTION = auto()
@@ -63,7 +66,7 @@ class Step:
     """One node of a study's graph, and one asset in Dagster."""
 
     writes: tuple[Table, ...]  # the first names the step
-    body: str  # "module:function", imported only when the step runs
+    body: Body
     version: int  # raise it whenever the body's output changes for the same inputs
     group: str
     reads: Reads = field(default_factory=list)

@@ -1,24 +1,15 @@
-"""Where everything lives, and which studies are known there."""
+"""Where everything lives."""
 
 import os
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter, ValidationError
 
-from cgassets.config.fields import identifier
 from cgassets.core.errors import InputError
-from cgassets.core.files import write_text
-from cgassets.kinds.estimator import EstimatorModel
-from cgassets.store.links import Link
-from cgassets.study import Study, load_study
-from cgassets.study.loading import name_in, read_study_file
-
-ESTIMATORS = TypeAdapter(dict[str, EstimatorModel])
 
 
 @dataclass(frozen=True)
@@ -181,94 +172,3 @@ class Home:
     def listed_studies(self) -> list[str]:
         """Return the studies that SQL shows, whether or not their files are still to be had."""
         return sorted(file.stem for file in self.current.glob("*.txt") if file.stat().st_size)
-
-    def study_file(self, name: str) -> Path | None:
-        """Return a known study's file, or None if that is gone or now holds another study."""
-        if (own := self.studies / f"{name}.toml").exists():
-            return own
-        if not self.link(name).exists():
-            return None
-        file = Link.read(self.link(name)).file(self.root)
-        with suppress(InputError):  # a file with a fault in it is still this study's
-            if name_in(file) not in (name, ""):
-                return None
-        return file if file.is_file() else None
-
-    def load(self, name: str, estimators: Mapping[str, EstimatorModel] | None = None) -> Study:
-        """Return a known study: from its file, or else as that file last described it."""
-        if file := self.study_file(name):
-            return self.register(file, estimators)
-        link = Link.read(self.link(name))
-        if link.text is None:
-            raise InputError(f'{link.absolute}, the file of "{name}", is gone or has another name.')
-        known = self._estimators(name) if estimators is None else estimators
-        study = load_study(link.file(self.root), known, link.text)
-        return study.model_copy(update={"schedule": None})  # no one could turn it off any more
-
-    def load_studies(self) -> tuple[dict[str, Study], dict[str, InputError]]:
-        """Return every study that loads, and what is wrong with each of the others."""
-        studies, faults = {}, {}
-        for name in self.study_names():
-            try:
-                if self._holds(name):
-                    studies[name] = self.load(name)
-            except InputError as fault:
-                faults[name] = fault
-        return studies, faults
-
-    def register(self, path: Path, estimators: Mapping[str, EstimatorModel] | None = None) -> Study:
-        """Load a study and remember its file, and any estimators that replace its earlier ones."""
-        path = path.resolve()
-        text = read_study_file(path)
-        known = self._estimators(name_in(path)) if estimators is None else estimators
-        study = load_study(path, known, text)
-        if path.parent == self.studies and path.stem != study.name:
-            raise InputError(f'{path}: name is "{study.name}", but must be that of the file.')
-        self._require_free_name(study)
-        if self.is_read_only:
-            return study
-        if path.parent != self.studies:
-            Link.to(path, self.root, text).write(self.link(study.name))
-        if estimators:
-            write_text(
-                self._estimator_file(study.name), ESTIMATORS.dump_json(dict(estimators)).decode()
-            )
-        elif estimators is not None:
-            self._estimator_file(study.name).unlink(missing_ok=True)
-        return study
-
-    def _has_results(self, name: str) -> bool:
-        return any(self.receipts(name).glob("*.json"))
-
-    def _holds(self, name: str) -> bool:
-        """Return whether a known study has a file or results. If not, its link is a leftover."""
-        return bool(self.study_file(name)) or self._has_results(name)
-
-    def _require_free_name(self, study: Study) -> None:
-        """Refuse a second file that would take over a study's results, or its names in Dagster."""
-        known = self.study_names()
-        alike = [n for n in known if identifier(n) == identifier(study.name) and self._holds(n)]
-        first = min(alike, key=lambda name: not self._has_results(name), default=study.name)
-        if first != study.name:
-            raise InputError(
-                f'{study.file}: the name "{study.name}" is too like that of the study "{first}". '
-                "Choose one that differs in more than letter case, _ and -."
-            )
-        if (file := self.study_file(first)) and file.resolve() != study.file:
-            raise InputError(
-                f'{study.file}: the name "{first}" belongs to {file}, whose results this would '
-                "replace. Choose another name, or remove that file."
-            )
-
-    def _estimator_file(self, study: str) -> Path:
-        return self.studies / f"{study}.estimators.json"
-
-    def _estimators(self, study: str) -> dict[str, EstimatorModel]:
-        """Their descriptions keep their results current for commands that cannot fit them."""
-        path = self._estimator_file(study)
-        try:
-            return ESTIMATORS.validate_json(path.read_bytes()) if path.exists() else {}
-        except ValidationError as error:
-            raise InputError(
-                f"{path} is damaged. Delete it, and give the estimators again."
-            ) from error

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from cgassets.core.errors import InputError
-from cgassets.core.files import write_text
+from cgassets.core.files import file_sha256, write_text
 
 FORMAT_VERSION = 2
 
@@ -17,6 +17,11 @@ class Artifact(BaseModel):
     file_sha256: str
     content_sha256: str
     content_by_arm: dict[str, str] = {}
+
+    def is_intact(self, tables: Path) -> bool:
+        """Return whether its file in the folder `tables` still has the bytes that were written."""
+        path = tables / self.file
+        return path.is_file() and file_sha256(path) == self.file_sha256
 
 
 class Source(BaseModel):

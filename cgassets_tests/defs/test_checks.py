@@ -16,7 +16,8 @@ from cgassets.encoders.tokens import Tokenizer
 from cgassets.encoders.weights import Weights
 from cgassets.folds import drawing
 from cgassets.kinds import finetuned
-from cgassets.pipeline.bodies import folds, labels, sequences
+from cgassets.pipeline import fitting as folds
+from cgassets.pipeline import labels, sequences
 from cgassets.sequences import quality
 from cgassets.steps.context import StepContext
 from cgassets.steps.invariants import DESCRIPTIONS

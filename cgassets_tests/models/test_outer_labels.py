@@ -9,9 +9,10 @@ from cgassets.config.folds import Arm
 from cgassets.core.progress import silent
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
-from cgassets.pipeline.bodies.folds import fold_predictions
+from cgassets.pipeline.fitting import fold_predictions
 from cgassets.steps.context import StepContext
 from cgassets.store import parquet
+from cgassets.study.registry import register
 from cgassets_tests.project import TARGETS
 
 # Each setting, each subset and both repeats.
@@ -57,7 +58,7 @@ def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(
     ).compute(until="region_splits")
     forest = ExtraTreesRegressor if target == "number" else ExtraTreesClassifier
     trees = api.Estimator(forest(3), on="frozen", grid={"max_depth": [1, 3]})
-    study = project.home.register(project.path, {"trees": api.describe("trees", trees)})
+    study = register(project.home, project.path, {"trees": api.describe("trees", trees)})
     folds, compared = [max(fold for fold in study.folds if fold.arm == arm) for arm in ARMS], set()
     for name, step in Plan(project.home, study).steps.items():
         if step.writes[0].name in ("checkpoints", "tokens", "embeddings", "features"):

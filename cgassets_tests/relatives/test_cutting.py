@@ -15,7 +15,7 @@ from cgassets.core.errors import CheckFailed, InputError
 from cgassets.folds import cutting
 from cgassets.folds.drawing import draw_splits
 from cgassets.models import nested
-from cgassets.pipeline.bodies import splits as manifests
+from cgassets.pipeline import splits as manifests
 from cgassets.pipeline.verification import verify
 from cgassets.relatives.graph import undirected
 from cgassets.targets.two_classes import TwoClasses

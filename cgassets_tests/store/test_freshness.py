@@ -11,6 +11,7 @@ from cgassets.engine import runner
 from cgassets.pipeline.graph import data
 from cgassets.steps.step import Step
 from cgassets.store.home import Home
+from cgassets.study.registry import register
 
 RESULTS = {"summary", "answers", "verdicts", "reliability", "leakage", "manifest"}
 
@@ -116,9 +117,9 @@ def test_a_second_file_cannot_take_over_a_studys_name(project):
     project.plan()
     other = shutil.copy(project.path, project.folder / "copy.toml")
     with pytest.raises(InputError, match=r'the name "mine" belongs to .*study\.toml'):
-        project.home.register(other)
+        register(project.home, other)
     project.path.unlink()  # then it has only moved
-    assert project.home.register(other).name == "mine"
+    assert register(project.home, other).name == "mine"
 
 
 def test_another_file_with_the_same_size_and_times_is_read(project, monkeypatch):

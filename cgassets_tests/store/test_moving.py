@@ -8,6 +8,7 @@ import pytest
 from cgassets.core.errors import InputError
 from cgassets.defs.instance import open_instance
 from cgassets.store.home import Home
+from cgassets.study.registry import load_known, load_studies
 
 STUDIES = "SELECT DISTINCT study FROM summary ORDER BY 1"
 
@@ -64,7 +65,7 @@ def test_a_renamed_study_is_in_status_for_as_long_as_it_is_in_sql(project):
     project.configure(name="new").compute()
     assert project.values(STUDIES) == [["new"], ["old"]]
     assert "so old is as that file last described it" in project.cli("status")[0]
-    assert project.home.load("old").schedule is None
+    assert load_known(project.home, "old").schedule is None
     assert project.cli("clean", "old", "--all", "--yes")[1] is None
     assert project.values(STUDIES) == [["new"]]
     assert project.home.study_names() == ["new"]
@@ -74,7 +75,7 @@ def test_of_two_names_that_dagster_would_confuse_one_is_refused(project):
     project.home.studies.mkdir(parents=True)
     for name in ("2024_run", "2024-run"):
         shutil.copy(project.configure(name=name).path, project.home.studies / f"{name}.toml")
-    studies, faults = project.home.load_studies()
+    studies, faults = load_studies(project.home)
     assert (list(studies), list(faults)) == (["2024-run"], ["2024_run"])
     with pytest.raises(InputError, match='too like that of the study "2024-run"'):
         project.configure(name="2024-RUN").plan()

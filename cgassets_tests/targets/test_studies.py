@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from cgassets import api
 from cgassets.core.errors import CheckFailed, InputError
 from cgassets.study.built_in.demo import make_genes
+from cgassets.study.registry import register
 from cgassets.study.study import RIDGE_C
 from cgassets_tests import plain
 from cgassets_tests.project import TARGETS, relabelled
@@ -31,7 +32,7 @@ def test_every_kind_of_model_is_evaluated_reported_verified_and_used(project, ta
         StandardScaler(), Ridge() if target == "number" else LogisticRegression()
     )
     own = {"own": api.describe("own", api.Estimator(estimator, on="length_gc"))}
-    study = project.home.register(project.path, own)
+    study = register(project.home, project.path, own)
     project.compute(until=None, study=study)
     results = api.Results(project.home, study)
 

@@ -11,11 +11,12 @@ from cgassets.core.alphabets import share_of_dna
 from cgassets.core.errors import InputError
 from cgassets.inputs.names import EXACT, GeneIndex, canonical, genes_named, match_key, twins_among
 from cgassets.inputs.references.fasta import as_input, read_fasta, require_coding
-from cgassets.pipeline.bodies.sequences import names_in_reference
 from cgassets.pipeline.predict import query_genes
-from cgassets.pipeline.predict.query_genes import SEQUENCE, QueryGenes
+from cgassets.pipeline.predict.query_genes import SEQUENCE
+from cgassets.pipeline.sequences import names_in_reference
 from cgassets.sequences.quality import dna_fault
 from cgassets.steps.context import StepContext
+from cgassets.steps.query_genes import QueryGenes
 from cgassets.store.parquet import as_stored
 
 

@@ -1,40 +1,22 @@
 """Genes to be scored by a final model: their sequences, and their closest training gene."""
 
-from typing import NamedTuple
-
 import pandas as pd
 
 from cgassets import tables
 from cgassets.config.fields import REGION_INPUTS
 from cgassets.inputs.names import GeneIndex
-from cgassets.pipeline.bodies.sequences import find_regions, find_transcripts
+from cgassets.pipeline.sequences import find_regions, find_transcripts
 from cgassets.relatives.closest import best_first, nearest_synonyms
 from cgassets.relatives.search import find_relatives
 from cgassets.sequences import quality
 from cgassets.sequences.attrition import Kept
 from cgassets.sequences.genetic_codes import usual_code, with_genetic_codes
-from cgassets.sequences.windows import regions_of
 from cgassets.steps.context import StepContext
+from cgassets.steps.query_genes import QueryGenes
 from cgassets.store.parquet import as_stored
 
 SEQUENCE = ["gene_id", "input", "region", "sequence"]
 HIT = [column.name for column in tables.CLOSEST]
-
-
-class QueryGenes(NamedTuple):
-    """Genes that a final model is asked about."""
-
-    genes: pd.DataFrame  # gene_id, names, not_scored, same_as (a training gene) and the HIT
-    sequences: pd.DataFrame  # SEQUENCE
-
-    @property
-    def aligned_ids(self) -> pd.Series:
-        """Return those whose closest training gene was sought, which takes a protein or dna."""
-        return self.sequences.loc[self.sequences["input"].isin(["protein", "dna"]), "gene_id"]
-
-    def of_input(self, input: str) -> pd.DataFrame:
-        """Return their sequences of one input: gene_id, region and sequence."""
-        return regions_of(self.sequences, input)
 
 
 def look_up(

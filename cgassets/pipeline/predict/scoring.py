@@ -3,8 +3,8 @@
 import pandas as pd
 
 from cgassets import tables
-from cgassets.pipeline.predict.query_genes import QueryGenes
 from cgassets.steps.context import StepContext
+from cgassets.steps.query_genes import QueryGenes
 
 
 def score(context: StepContext, new: QueryGenes) -> pd.DataFrame:

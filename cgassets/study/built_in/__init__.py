@@ -11,6 +11,7 @@ from cgassets.core.files import replacing, write_text
 from cgassets.kinds.estimator import EstimatorModel
 from cgassets.store.home import Home
 from cgassets.study import Study
+from cgassets.study.registry import load_known, register
 
 BUILT_IN = ("demo", "oncogenes", "cancermine", "paper")
 
@@ -19,14 +20,14 @@ def find_study(
     home: Home, name: str, estimators: Mapping[str, EstimatorModel] | None = None
 ) -> Study:
     if Path(name).is_file():
-        return home.register(Path(name), estimators)
+        return register(home, Path(name), estimators)
     if name in BUILT_IN:
         install_built_in(home, name)
     known = home.study_names()
     if name not in known:
         names = ", ".join(sorted({*known, *BUILT_IN}))
         raise InputError(f"{name}: no such file, and not one of the studies {names}.")
-    return home.load(name, estimators)
+    return load_known(home, name, estimators)
 
 
 def install_built_in(home: Home, name: str) -> None:

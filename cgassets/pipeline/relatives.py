@@ -1,26 +1,70 @@
 """From the sequences to the components of related genes."""
 
 import sys
+from collections.abc import Iterator
 from functools import partial
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.config.protocol import Homology
 from cgassets.core.files import json_sha256
-from cgassets.folds.settings import setting_named
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.folds.settings.base import Relations
-from cgassets.relatives import graph, search
-from cgassets.relatives.finders.edits import Edits
-from cgassets.relatives.given.edges import read_edges
-from cgassets.relatives.given.groups import read_groups
-from cgassets.relatives.links import Alphabet
-from cgassets.relatives.shared_by_all import SharedByAll
-from cgassets.steps.context import Outputs, StepContext
+from cgassets.steps.step import (
+    Config,
+    Step,
+    main_tables,
+    outputs_of,
+)
+from cgassets.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cgassets.relatives.links import Alphabet
+    from cgassets.steps.context import Outputs, StepContext
+
+
+def relative_steps(study: Study) -> Iterator[Step]:
+    """Yield the steps that find relatives and join them into components."""
+    step, rule = partial(Step, group="homology"), study.homology
+    evidence = main_tables(study.retained_table, tables.COHORT)
+    if not rule.edges:
+        search = rule.only("aligner", "prefilter", "max_evalue", "min_coverage", "lowest_identity")
+        yield step(
+            (tables.ALIGNMENTS, tables.SHARED_STRETCHES, tables.FLAGS),
+            alignments,
+            4,
+            reads=list(evidence)
+            if PUBLISHED in study.settings
+            else main_tables(study.retained_table),
+            config=Config(homology=search),
+        )
+        evidence += main_tables(tables.ALIGNMENTS)
+    groupings = sorted(setting_named(name).grouping for name in study.settings)
+    graph = (tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES)
+    config = Config(
+        homology=rule.only("edges", "min_identity", "min_coverage"),
+        groupings=list(dict.fromkeys(["grouped", *groupings])),
+        groups=study.groups,
+    )
+    yield step(graph, homology_components, 3, reads=evidence, config=config)
+    yield step(
+        (tables.HOMOLOGY_DIAGNOSTICS,),
+        homology_diagnostics,
+        2,
+        reads=outputs_of(*graph) + evidence,
+        config=Config(homology=rule.only("min_identity", "min_coverage", "diagnostic_identities")),
+    )
 
 
 def alignments(context: StepContext) -> Outputs:
     """One row per ordered pair of relatives, with the rule that linked them."""
+    import pandas as pd
+
+    from cgassets.relatives import graph, search
+    from cgassets.relatives.shared_by_all import SharedByAll
+
     sequences, rule, train = context.read_retained(), context.config.homology, []
     if context.reads(tables.COHORT):  # even in a huge family, keep each gene's closest in training
         train = context.read(tables.COHORT).query("split == 'train'")["gene_id"].to_list()
@@ -43,6 +87,12 @@ def alignments(context: StepContext) -> Outputs:
 
 def homology_components(context: StepContext) -> Outputs:
     """One row per gene and grouping: the component of related genes that a fold never divides."""
+    import pandas as pd
+
+    from cgassets.relatives import graph
+    from cgassets.relatives.given.edges import read_edges
+    from cgassets.relatives.given.groups import read_groups
+
     sequences, cohort, config = context.read_retained(), context.read(tables.COHORT), context.config
     genes, twins = sequences["gene_id"], graph.identical_pairs(sequences, context.alphabet)
 
@@ -70,6 +120,9 @@ def homology_components(context: StepContext) -> Outputs:
 
 def _near_identical_pairs(sequences: pd.DataFrame, alphabet: Alphabet) -> list[tuple[str, str]]:
     """Return the pairs that are 90% identical from end to end, which given edges must not part."""
+    from cgassets.relatives import search
+    from cgassets.relatives.finders.edits import Edits
+
     finders = [("edits", Edits(alphabet, near_identical=True))]
     hits = search.find_relatives(sequences, sequences, Homology(), alphabet, finders=finders)
     return list(zip(hits["query"], hits["target"], strict=True))
@@ -77,6 +130,10 @@ def _near_identical_pairs(sequences: pd.DataFrame, alphabet: Alphabet) -> list[t
 
 def homology_diagnostics(context: StepContext) -> Outputs:
     """One row per identity threshold: the graph that it would give, as in the paper's Table S2."""
+    import pandas as pd
+
+    from cgassets.relatives import graph
+
     genes, rule = labelled_genes(context, "grouped"), context.config.homology
     labels = dict(zip(genes["gene_id"], genes["label"], strict=True))
     if not context.reads(tables.ALIGNMENTS):
@@ -100,6 +157,8 @@ def labelled_genes(context: StepContext, grouping: str) -> pd.DataFrame:
 
 
 def _edges_at(context: StepContext, identity: float) -> pd.DataFrame:
+    from cgassets.relatives import graph
+
     evidence = context.read(tables.ALIGNMENTS), context.read_retained()
     return graph.edges_from_alignments(
         *evidence, identity, context.config.homology.min_coverage, context.alphabet

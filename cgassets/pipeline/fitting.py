@@ -1,27 +1,119 @@
 """The steps that take a model through the nested loop: in a fold, shuffled, and on all genes."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.folds.checks import FitGenes, relatives_dropped
-from cgassets.folds.drawing import TEST, draw_final_folds
-from cgassets.folds.dropping import recorded_cuts
 from cgassets.folds.settings import leading_setting
-from cgassets.models.learner import Learner
-from cgassets.models.nested import Attempt, Training, evaluate_fold
-from cgassets.pipeline.bodies.splits import check_splits
-from cgassets.statistics.permutation import null_scores
-from cgassets.steps import invariants
-from cgassets.steps.context import Outputs, StepContext
+from cgassets.pipeline.splits import check_splits
+from cgassets.steps.step import (
+    SPLIT_CHECKS,
+    Body,
+    Config,
+    Stage,
+    Step,
+    main_tables,
+)
+from cgassets.study import Study
+from cgassets.tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cgassets.models.learner import Learner
+    from cgassets.models.nested import Attempt
+    from cgassets.steps.context import Outputs, StepContext
 
 OMITTED = "This setting has no folds; omitted_settings says why."
 
 
+TARGET_VERSIONS = {"classes": 0, "number": 1}  # raise one if its fits alone give other results
+
+
+def evaluation_steps(study: Study) -> Iterator[Step]:
+    """Yield each model's steps: those of its kind, its outer folds and its permutations."""
+    for name, model in study.all_models.items():
+        for on_budget in (False, True):
+            if folds := [
+                f for f in study.folds_of(name) if (f.arm.subset == "budget") == on_budget
+            ]:
+                yield from model.steps(name, study, on_budget=on_budget)
+                step = _fitting(study, name, tables.OF_A_FOLD, fold_predictions, 2, on_budget)
+                scope = study.scope_of(name)
+                regions = main_tables(tables.REGIONS) if scope.region_inputs else []
+                yield replace(
+                    step,
+                    body=model.fold_body or step.body,
+                    reads=list(dict.fromkeys(step.reads + regions)),
+                    implied={**step.implied, "scope": scope},
+                    own_checks=(*step.own_checks, "one_prediction_per_gene"),
+                    folds=folds,
+                )
+        if name in study.permuted_models:
+            step = _fitting(study, name, (tables.PERMUTATIONS,), permutations, 1)
+            yield replace(
+                step,
+                config=Config(step.config, permutation=study.permutation.only("count", "seed")),
+                own_checks=(),
+                folds=[fold for fold in study.folds if fold.arm == Arm(fold.arm.setting)],
+            )
+
+
+def final_steps(study: Study, stage: Stage) -> Iterator[Step]:
+    """Yield the step that fits each model on the whole cohort."""
+    drawn = study.splits.only("seed", "inner_seed_offset", "outer_folds", "inner_folds").hashed()
+    for name in study.fitted_models:
+        version = 1 + study.all_models[name].final_version
+        step = _fitting(study, name, tables.OF_A_FINAL_MODEL, final_models, version)
+        implied: dict[str, Any] = {"splits": study.splits.only(*drawn, "path")}
+        yield replace(
+            step,
+            group="predictions",
+            config=Config({**step.config, "inner folds": drawn}),
+            implied=implied | {"final_fold": study.final_fold},
+            arm=study.final_fold.arm,
+            stage=stage,
+        )
+
+
+def _fitting(
+    study: Study,
+    name: str,
+    writes: tuple[Table, ...],
+    body: Body,
+    version: int,
+    on_budget: bool = False,
+) -> Step:
+    """Return a step that takes a model through the nested loop."""
+    model = study.all_models[name]
+    reads = model.reads(name, study, on_budget=on_budget, final=tables.FINAL_MODELS in writes)
+    return Step(
+        writes,
+        body,
+        version + model.version + TARGET_VERSIONS[study.target],
+        group="models",
+        reads=main_tables(study.splits_table(name)) + reads,
+        config=model.fit_config(study),
+        implied={"splits": study.splits.only("inner_folds", "path")},
+        models={other: study.all_models[other].fit_config(study) for other in model.builds_on},
+        own_checks=(*SPLIT_CHECKS, *model.traits.checks) if model.traits.fitted_here else (),
+        model=name,
+        uses_accelerator=model.traits.fits_on_accelerator,
+        on_budget=on_budget,
+    )
+
+
 def fold_predictions(context: StepContext) -> Outputs:
     """One row per outer-test gene. All that is chosen is chosen on the inner folds alone."""
+    import pandas as pd
+
+    from cgassets.folds.drawing import TEST
+    from cgassets.models.nested import Training, evaluate_fold
+    from cgassets.steps import invariants
+
     fold, target = context.task.fold, context.target
     assert fold is not None
     if (arm := context.splits(fold.arm)).empty:
@@ -60,6 +152,10 @@ def fold_predictions(context: StepContext) -> Outputs:
 
 def permutations(context: StepContext) -> Outputs:
     """One row per shuffle of the labels: this fold's score after the whole nested procedure."""
+    import pandas as pd
+
+    from cgassets.statistics.permutation import null_scores
+
     fold, config, scores = context.task.fold, context.config.permutation, []
     assert fold is not None
     if (arm := context.splits(fold.arm)).empty:
@@ -77,6 +173,11 @@ def permutations(context: StepContext) -> Outputs:
 
 def final_models(context: StepContext) -> Outputs:
     """The model fitted on the whole cohort, after the same inner selection as in any fold."""
+    import pandas as pd
+
+    from cgassets.folds.drawing import draw_final_folds
+    from cgassets.models.nested import Training, evaluate_fold
+
     config, fold, target = context.config, context.config.final_fold, context.target
     arm = Arm(leading_setting(drawn.setting for drawn in context.drawn_arms()))
     cohort = context.splits(arm).drop_duplicates("gene_id")
@@ -106,6 +207,9 @@ def _check_fits(
     context: StepContext, fold: Fold, attempts: list[Attempt], rows: pd.DataFrame
 ) -> None:
     """Check what the learner was really asked against the cuts in these `rows` of `splits`."""
+    from cgassets.folds.checks import FitGenes, relatives_dropped
+    from cgassets.folds.dropping import recorded_cuts
+
     requests = (attempt.request for attempt in attempts)
     fits = (FitGenes(fold, one.inner_fold, one.train, one.score) for one in requests)
     cut = recorded_cuts(rows)

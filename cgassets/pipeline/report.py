@@ -1,18 +1,44 @@
 """The report."""
 
 from datetime import date
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.core.files import file_sha256, write_text
-from cgassets.steps.context import Outputs, StepContext
-from cgassets.store.database import connect_to
+from cgassets.steps.step import (
+    Config,
+    Stage,
+    Step,
+    without_paths,
+)
+from cgassets.study import Study
+
+if TYPE_CHECKING:
+    from cgassets.steps.context import Outputs, StepContext
+
+
+def report_step(study: Study, steps: list[Step]) -> Step:
+    """Return the step that writes up all of `steps`."""
+    # The methods paragraph may quote any setting, but no path and nothing about where it ran.
+    described = without_paths({earlier.name: earlier.hashed_config for earlier in steps})
+    return Step(
+        (tables.REPORT,),
+        report,
+        6,
+        "results",
+        reads=[(step.name, table) for step in steps for table in step.writes],
+        config=Config(study=described),
+        implied={"study": study},
+        stage=Stage.REPORT,
+    )
 
 
 def report(context: StepContext) -> Outputs:
     """One HTML file that opens offline, with its figures as SVG and its genes as CSV beside it."""
+    import pandas as pd
+
     from cgassets.report.page import write_up
+    from cgassets.store.database import connect_to
 
     files = [task.artifact(table).file for task, table in context.task.inputs]
     with connect_to(context.home, files) as database:

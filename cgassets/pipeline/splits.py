@@ -1,28 +1,65 @@
 """From the components to the folds."""
 
-from collections.abc import Collection
-from functools import cache
-
-import pandas as pd
+from collections.abc import Collection, Iterator
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.folds import checks
-from cgassets.folds.cutting import cut_edges, neighbours
-from cgassets.folds.drawing import TEST, TooFewGenes, describe_arms
-from cgassets.folds.dropping import CUT, describe_drops
-from cgassets.folds.pinned import read_pieces, read_splits
 from cgassets.folds.settings import setting_named
 from cgassets.folds.settings.base import Setting
-from cgassets.inputs.references.regions import paired_genes
-from cgassets.pipeline.bodies.homology import labelled_genes
-from cgassets.relatives.graph import components_of, graphs_by_setting
-from cgassets.relatives.overlaps import overlapping_genes
-from cgassets.steps.context import Outputs, StepContext
+from cgassets.pipeline.relatives import labelled_genes
+from cgassets.steps.step import (
+    SPLIT_CHECKS,
+    Config,
+    Step,
+    main_tables,
+    outputs_of,
+)
+from cgassets.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cgassets.folds.drawing import TooFewGenes
+    from cgassets.steps.context import Outputs, StepContext
+
+
+def split_steps(study: Study) -> Iterator[Step]:
+    """Yield the steps that draw the folds."""
+    step = partial(
+        Step,
+        group="splits",
+        config=Config(splits=study.splits.model_copy(update={"settings": study.settings})),
+        implied={"subsets": study.subsets, "folds": study.folds},
+        own_checks=SPLIT_CHECKS,
+    )
+    reads = outputs_of(tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES) + main_tables(
+        tables.COHORT
+    )
+    regions = main_tables(tables.REGIONS)
+    if "budget" in study.subsets:
+        regions += main_tables(tables.BUDGET_REGIONS)
+    compares_inputs = {"paired", "budget"} & set(study.subsets)
+    yield step(
+        (tables.SPLITS, tables.SPLIT_DIAGNOSTICS, tables.OMITTED_SETTINGS, tables.DROPPED_GENES),
+        splits,
+        5,
+        reads=reads + regions if compares_inputs else reads,
+    )
+    if study.region_models:
+        reads = [*reads, ("splits", tables.OMITTED_SETTINGS)]
+        yield step((tables.REGION_SPLITS,), region_splits, 2, reads=reads + regions)
 
 
 def splits(context: StepContext) -> Outputs:
     """One row per gene and outer fold, with its inner fold: the folds that the models share."""
+    import pandas as pd
+
+    from cgassets.folds.drawing import TooFewGenes, describe_arms
+    from cgassets.folds.dropping import describe_drops
+    from cgassets.relatives.graph import graphs_by_setting
+
     settings = [setting_named(name) for name in context.config.splits.settings]
     parts, failed = {}, {}
     for setting in settings:
@@ -63,6 +100,12 @@ def _folds(context: StepContext, setting: Setting, joined_subsets: Collection[st
 
     In `joined_subsets`, overlapping genes are joined.
     """
+    import pandas as pd
+
+    from cgassets.folds import checks
+    from cgassets.folds.drawing import TEST, TooFewGenes
+    from cgassets.folds.pinned import read_splits
+
     config, cohort, parts = context.config, context.read(tables.COHORT), []
     subsets = {subset: _genes_of(context, subset, cohort) for subset in config.subsets}
     genes_in = cache(lambda joined: _genes_to_split(context, setting, joined=joined))
@@ -95,6 +138,12 @@ def _folds_of(context: StepContext, setting: Setting) -> list[Fold]:
 
 def _checked(context: StepContext, parts: dict[Setting, pd.DataFrame]) -> pd.DataFrame:
     """Return the settings' rows of `splits` as one table, once each has passed its checks."""
+    import pandas as pd
+
+    from cgassets.folds.cutting import cut_edges
+    from cgassets.folds.drawing import TEST
+    from cgassets.relatives.graph import graphs_by_setting
+
     graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
     places = range(TEST, context.config.splits.inner_folds)
     for setting, rows in parts.items():
@@ -119,6 +168,14 @@ def _genes_to_split(context: StepContext, setting: Setting, *, joined: bool) -> 
 
     If `joined`, overlapping regions connect genes too.
     """
+    import pandas as pd
+
+    from cgassets.folds.cutting import cut_edges, neighbours
+    from cgassets.folds.dropping import CUT
+    from cgassets.folds.pinned import read_pieces
+    from cgassets.relatives.graph import components_of, graphs_by_setting
+    from cgassets.relatives.overlaps import overlapping_genes
+
     genes, plan, pinned = labelled_genes(context, setting.grouping), context.config.splits, None
     graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
     if plan.path and setting.drops_relatives:
@@ -133,6 +190,8 @@ def _genes_to_split(context: StepContext, setting: Setting, *, joined: bool) -> 
 
 
 def _genes_of(context: StepContext, subset: str, cohort: pd.DataFrame) -> set[str]:
+    from cgassets.inputs.references.regions import paired_genes
+
     if subset == "paired":
         return paired_genes(context.read(tables.REGIONS))
     if subset == "budget":
@@ -142,6 +201,8 @@ def _genes_of(context: StepContext, subset: str, cohort: pd.DataFrame) -> set[st
 
 def check_splits(context: StepContext, rows: pd.DataFrame, folds: list[Fold], parts: range) -> None:
     """Check `rows` of `splits`. Each of `folds` must have `parts`: TEST, inner folds."""
+    from cgassets.folds import checks
+
     given = f"{context.config.splits.path}: " if context.config.splits.path else ""
     examined = {"folds": len(folds), "genes placed": len(rows)}
     for name, problem in {

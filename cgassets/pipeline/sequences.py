@@ -1,33 +1,90 @@
 """From the cohort to its sequences and their windows."""
 
-from collections.abc import Sequence
-
-import pandas as pd
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.config.references import HUMAN
-from cgassets.core.downloads import discarding_refused
 from cgassets.core.errors import InputError
-from cgassets.inputs.headers import names_in
-from cgassets.inputs.references.both_sides import on_each_side
-from cgassets.inputs.references.carried import transcripts_from_labels
-from cgassets.inputs.references.ensembl import Ensembl
-from cgassets.inputs.references.fasta import read_fasta, transcripts_from_fasta
-from cgassets.inputs.references.genome import Genome
-from cgassets.inputs.references.id_table import read_id_table
-from cgassets.inputs.references.regions import cut_to_budget, extract_regions
-from cgassets.inputs.references.rest import Client
-from cgassets.inputs.references.transcripts import Reference, select_transcripts
-from cgassets.sequences import quality
-from cgassets.sequences.attrition import Kept, require_survivors
-from cgassets.sequences.genetic_codes import with_genetic_codes
-from cgassets.sequences.windows import cut_windows
-from cgassets.steps import invariants
-from cgassets.steps.context import Outputs, StepContext
+from cgassets.pipeline.declaring import (
+    carried_sequences,
+    reference_reads,
+)
+from cgassets.steps.step import (
+    Config,
+    Stage,
+    Step,
+    main_tables,
+    sequence_table,
+)
+from cgassets.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cgassets.inputs.references.transcripts import Reference
+    from cgassets.sequences.attrition import Kept
+    from cgassets.steps.context import Outputs, StepContext
+
+
+def sequence_steps(study: Study) -> Iterator[Step]:
+    """Yield the steps that give the cohort each of the study's inputs."""
+    step = partial(Step, group="sequences", stage=Stage.INPUTS)
+    chosen = main_tables(tables.TRANSCRIPTS)
+    main = main_tables(sequence_table(study.main_input))
+    yield step(
+        (tables.TRANSCRIPTS, tables.EXCLUSIONS),
+        transcripts,
+        2,
+        reads=main_tables(tables.COHORT) + reference_reads(study),
+        config=Config(carried_sequences(study), reference=study.reference),
+    )
+    protein_step = partial(step, body=proteins, version=2)
+    if study.main_input == "dna":
+        config = Config(quality=study.quality)
+        yield step((tables.DNA, tables.EXCLUSIONS), dna, 1, reads=chosen, config=config)
+    elif study.main_input == "cds":
+        written, config = (
+            (tables.CDS, tables.EXCLUSIONS, tables.FLAGS),
+            Config(quality=study.quality),
+        )
+        yield step(written, cds, 2, reads=chosen, config=config)
+        yield protein_step((tables.PROTEINS,), reads=chosen + main)
+    else:
+        yield protein_step((tables.PROTEINS, tables.EXCLUSIONS), reads=chosen)
+    if inputs := [i for i in study.inputs if sequence_table(i) is tables.REGIONS]:
+        wanted = study.regions.model_copy(update={"inputs": inputs})
+        yield step(
+            (tables.REGIONS, tables.EXCLUSIONS),
+            regions,
+            2,
+            reads=chosen + main,
+            config=Config(reference=study.reference, quality=study.quality, regions=wanted),
+        )
+    if "budget" in study.subsets:
+        yield step(
+            (tables.BUDGET_REGIONS,),
+            budget_regions,
+            1,
+            reads=main + main_tables(tables.REGIONS),
+            config=Config(regions=study.regions.only("genomic_length", "seed")),
+        )
+    yield step(
+        (tables.WINDOWS,),
+        windows,
+        1,
+        reads=main_tables(*dict.fromkeys(map(sequence_table, study.inputs))),
+        config=Config({input: study.windows.limit(input) for input in study.inputs}),
+        own_checks=("window_coverage",),
+    )
 
 
 def transcripts(context: StepContext) -> Outputs:
     """One row per candidate transcript of each eligible gene, with the selected one's sequences."""
+    from cgassets.sequences.attrition import require_survivors
+    from cgassets.sequences.genetic_codes import with_genetic_codes
+
     cohort = context.read(tables.COHORT)
     if (genes := cohort[cohort["status"] == "eligible"]).empty:
         raise InputError(
@@ -41,6 +98,9 @@ def transcripts(context: StepContext) -> Outputs:
 
 def cds(context: StepContext) -> Outputs:
     """One row per retained gene: a coding sequence that passes the paper's quality rules."""
+    from cgassets.sequences import quality
+    from cgassets.sequences.attrition import require_survivors
+
     chosen = context.read(tables.TRANSCRIPTS)
     kept = quality.retain_cds(chosen, context.config.quality.max_ambiguous_fraction)
     require_survivors(kept.exclusions, chosen["selected"].sum())
@@ -51,6 +111,9 @@ def cds(context: StepContext) -> Outputs:
 
 def proteins(context: StepContext) -> Outputs:
     """One row per retained gene: the reference's translation, or else that of its CDS."""
+    from cgassets.sequences import quality
+    from cgassets.sequences.attrition import require_survivors
+
     chosen = context.read(tables.TRANSCRIPTS)
     if context.reads(tables.CDS):
         outputs = {tables.PROTEINS: quality.proteins_of(context.read(tables.CDS), chosen)}
@@ -64,6 +127,9 @@ def proteins(context: StepContext) -> Outputs:
 
 def dna(context: StepContext) -> Outputs:
     """One row per retained gene: its non-coding DNA or RNA, if that passes the quality rules."""
+    from cgassets.sequences import quality
+    from cgassets.sequences.attrition import require_survivors
+
     chosen = context.read(tables.TRANSCRIPTS)
     kept = quality.retain_dna(chosen, context.config.quality.max_ambiguous_fraction)
     require_survivors(kept.exclusions, chosen["selected"].sum())
@@ -73,6 +139,8 @@ def dna(context: StepContext) -> Outputs:
 
 def regions(context: StepContext) -> Outputs:
     """One row per promoter or sampled genomic region of a retained gene."""
+    from cgassets.sequences.attrition import require_survivors
+
     chosen = context.read(tables.TRANSCRIPTS)
     genes = chosen[chosen["selected"] & chosen["gene_id"].isin(context.read(tables.CDS)["gene_id"])]
     kept = find_regions(context, genes, context.config.regions.inputs)
@@ -83,6 +151,8 @@ def regions(context: StepContext) -> Outputs:
 
 def budget_regions(context: StepContext) -> Outputs:
     """One row per input of each gene that is long enough: an equal number of bases from each."""
+    from cgassets.inputs.references.regions import cut_to_budget
+
     table = cut_to_budget(
         context.read(tables.CDS), context.read(tables.REGIONS), context.config.regions
     )
@@ -91,6 +161,11 @@ def budget_regions(context: StepContext) -> Outputs:
 
 def windows(context: StepContext) -> Outputs:
     """One row per model window; together they cover each base exactly once."""
+    import pandas as pd
+
+    from cgassets.sequences.windows import cut_windows
+    from cgassets.steps import invariants
+
     parts = []
     for input, limit in context.config.items():
         sequences = context.read_input(input)
@@ -114,6 +189,14 @@ def find_transcripts(
 
     Where labels carry the sequences, they come from `records`, or else from `label_records`.
     """
+    from cgassets.core.downloads import discarding_refused
+    from cgassets.inputs.references.both_sides import on_each_side
+    from cgassets.inputs.references.carried import transcripts_from_labels
+    from cgassets.inputs.references.ensembl import Ensembl
+    from cgassets.inputs.references.fasta import transcripts_from_fasta
+    from cgassets.inputs.references.id_table import read_id_table
+    from cgassets.inputs.references.transcripts import select_transcripts
+
     source = context.config.reference
     if source.kind == "labels":
         records = context.read(tables.LABEL_RECORDS) if records is None else records
@@ -138,6 +221,9 @@ def find_transcripts(
 
 def names_in_reference(context: StepContext, names: Sequence[str]) -> list[str]:
     """Return names as the reference spells them, among which are any twins of `names`."""
+    from cgassets.inputs.headers import names_in
+    from cgassets.inputs.references.fasta import read_fasta
+
     source = context.config.reference
     if not names or (source.kind == "ensembl" and source.species == HUMAN):  # those have no twins
         return []
@@ -153,6 +239,9 @@ def names_in_reference(context: StepContext, names: Sequence[str]) -> list[str]:
 
 
 def find_regions(context: StepContext, transcripts: pd.DataFrame, inputs: Sequence[str]) -> Kept:
+    from cgassets.core.downloads import discarding_refused
+    from cgassets.inputs.references.regions import extract_regions
+
     ambiguous = context.config.quality.max_ambiguous_fraction
     with discarding_refused(context.downloads):
         return extract_regions(
@@ -161,6 +250,10 @@ def find_regions(context: StepContext, transcripts: pd.DataFrame, inputs: Sequen
 
 
 def _reference(context: StepContext) -> Reference:
+    from cgassets.inputs.references.ensembl import Ensembl
+    from cgassets.inputs.references.genome import Genome
+    from cgassets.inputs.references.rest import Client
+
     source = context.config.reference
     if source.kind == "genome":
         genome = context.file(source.genome or source.annotation)
@@ -170,4 +263,6 @@ def _reference(context: StepContext) -> Reference:
 
 
 def _check_hashes(context: StepContext, table: pd.DataFrame) -> None:
+    from cgassets.steps import invariants
+
     context.check("hashes", invariants.sequences_match_hashes(table), sequences=len(table))
