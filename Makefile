@@ -21,7 +21,7 @@ test-fast: install
 	$(BIN)/pytest --quiet --numprocesses 2 -m "not (browser or daemon or slurm or kill or slow)"
 
 golden: install
-	CGASSETS_RECORD_GOLDEN=1 $(BIN)/pytest --quiet cgassets_tests/test_golden.py
+	CGASSETS_RECORD_GOLDEN=1 $(BIN)/pytest --quiet cgassets_tests/pipeline/test_golden.py
 
 lint: install
 	$(BIN)/ruff check .

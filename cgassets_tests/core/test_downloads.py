@@ -5,7 +5,7 @@ import pytest
 
 from cgassets.core.errors import InputError
 from cgassets.core.files import file_sha256
-from cgassets_tests.sequences.loopback import reply, serving
+from cgassets_tests.inputs.references.loopback import reply, serving
 
 PAGE = "\n<!DOCTYPE html>\n<html><body>Please log in</body></html>"
 

@@ -14,8 +14,8 @@ from cgassets.inputs.references import rest
 from cgassets.inputs.references.ensembl import Ensembl
 from cgassets.inputs.references.transcripts import preference
 from cgassets.study.built_in.demo import write_genome
-from cgassets_tests.sequences.loopback import Service, reply, serving
-from cgassets_tests.sequences.test_genome import chr18_study
+from cgassets_tests.inputs.references.loopback import Service, reply, serving
+from cgassets_tests.inputs.references.test_genome import chr18_study
 
 PACE = rest.SECONDS_BETWEEN_REQUESTS
 

@@ -7,7 +7,7 @@ from cgassets.core.progress import silent
 from cgassets.kinds import KINDS
 from cgassets.kinds.kmer import Kmer
 from cgassets.steps.context import StepContext
-from cgassets_tests.toy_kind import Motif
+from cgassets_tests.kinds.toy_kind import Motif
 
 
 @pytest.mark.slow
