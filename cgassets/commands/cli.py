@@ -3,10 +3,11 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cgassets.commands.evaluate_options import Jobs, evaluate
 from cgassets.core.errors import InputError
 from cgassets.core.interrupts import ending_on_interrupt
 
@@ -21,9 +22,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 STUDY_HELP = "A study file, a study that has run before, or demo, oncogenes, cancermine or paper."
-Jobs = Annotated[
-    int | None, typer.Option(min=1, help="Folds side by side. The default is one for each core.")
-]
 
 
 def _home() -> Home:
@@ -50,60 +48,7 @@ def run(
     run_and_show(_home(), study, [*(only or []), *context.args], jobs)
 
 
-def _column(meaning: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=f"The column, or FASTA field, {meaning}.")
-
-
-@app.command()
-def evaluate(
-    file: Annotated[Path, typer.Argument(help="A table or FASTA file of sequences and labels.")],
-    test: Annotated[Path | None, typer.Argument(help="The test rows of a published split.")] = None,
-    name: Annotated[str | None, typer.Option(help="The study's name, and its file's.")] = None,
-    label: Annotated[str | None, _column("that holds the labels")] = None,
-    header: Annotated[
-        str | None,
-        typer.Option(metavar="PATTERN", help="For FASTA headers, with groups id, label or split."),
-    ] = None,
-    encoder: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="A Hub id or folder, used frozen.")
-    ] = None,
-    predictions: Annotated[
-        Path | None, typer.Option(help="A model's predictions for the test rows.")
-    ] = None,
-    target: Annotated[
-        Literal["classes", "number"] | None, typer.Option(help="What the labels are.")
-    ] = None,
-    classes: Annotated[
-        list[str] | None,
-        typer.Option("--class", metavar="CLASS", help="Keep only these classes, one a flag."),
-    ] = None,
-    positive: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="The positive class.")
-    ] = None,
-    input: Annotated[
-        Literal["protein", "dna", "cds"] | None, typer.Option(help="What the sequences are.")
-    ] = None,
-    id: Annotated[str | None, _column("that names the rows")] = None,
-    sequence: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column that holds the sequences.")
-    ] = None,
-    split: Annotated[str | None, _column("that says train or test")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook.")] = None,
-    jobs: Jobs = None,
-) -> None:
-    """Write a study of data as it is published, and run it."""
-    from cgassets.commands.evaluating import evaluate_and_show
-    from cgassets.commands.survey import Flags
-
-    evaluate_and_show(
-        _home(),
-        [file, test] if test else [file],
-        Flags(label, id, sequence, split, header, sheet, positive, input, target, classes or ()),
-        name=name,
-        encoders=encoder or [],
-        predictions=predictions,
-        jobs=jobs,
-    )
+app.command()(evaluate)
 
 
 @app.command()

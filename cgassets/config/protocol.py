@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from cgassets.config.fields import Candidates, Distinct, Fraction, Location, Section, Seed, Setting
+from cgassets.config.fields import (
+    HASHED_IF_CHANGED,
+    Candidates,
+    Distinct,
+    Fraction,
+    Location,
+    Section,
+    Seed,
+    Setting,
+)
 
 
 class Windows(Section):
@@ -53,6 +62,8 @@ class Splits(Section):
     """Evaluations, each with new folds and training seeds. Raising it keeps the finished ones."""
     outer_folds: int = Field(default=5, ge=2, le=20)
     """Folds that are scored."""
+    published_folds: Annotated[int, HASHED_IF_CHANGED] = Field(default=1, ge=1, le=20)
+    """How many folds the labels' column `split` numbers. 1 is a training and a test side."""
     inner_folds: int = Field(default=3, ge=2, le=20)
     """Folds of each outer training set, for selection and the threshold."""
     path: Location | None = None

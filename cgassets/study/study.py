@@ -63,6 +63,14 @@ class Study(Section):
     """The other class. If it is given, a third is refused."""
     input: Literal["protein", "dna", "cds"] | None = None
     """What the labels' own sequences are, if there is no `[reference]`. The default is protein."""
+    variants: bool = False
+    """Whether the sequences are all variants of one, as in a deep mutational scan."""
+    suite: Name | None = None
+    """Studies with the same suite get a pooled answer and one report."""
+    sources: tuple[str, ...] = ()
+    """Where the data are from, a sentence or a citation each. The report names them."""
+    reported: dict[str, float] = Field(default_factory=dict)
+    """A paper's figures by metric, such as `{ mcc = 0.79 }`, to be set beside the baselines'."""
     synthetic: bool = False
     """Marks made-up data or random-weight encoders, wherever the results show."""
     notice: str | None = None

@@ -11,6 +11,15 @@ LABEL_SOURCES = declare(
     text("format", "Its layout."),
     text("sha256", "SHA-256 of the file's bytes."),
     count("records", "Rows read."),
+    *sparse(
+        text("file", "The file's name when it was read."),
+        text("id_column", "The heading of the rows' own names, if they have any."),
+        text("sequence_column", "That of the sequences or mutations, if a table carries them."),
+        text("label_column", "That of the labels, unless a pattern or the file gives them."),
+        text("split_column", "That of the published split, if a column gives it."),
+        text("wild_type", "The one sequence that its rows are variants of, if that was given."),
+        text("remark", "What else a reader should know of how it was read."),
+    ),
 )
 LABEL_RECORDS = declare(
     "label_records",
@@ -29,7 +38,7 @@ LABEL_RECORDS = declare(
     text("raw", "The whole row as JSON, but for a sequence that has its own column."),
     *sparse(
         text("sequence", "The row's own sequence, in a study without a reference."),
-        text("split", "train or test, if the labels name a published split."),
+        text("split", "train, test or a fold's number, if the labels name a published split."),
         number("value", "The label, if the target is a number."),
     ),
 )
@@ -51,7 +60,7 @@ COHORT = declare(
     text("reason", "Why it has that status."),
     text("support", "The sources that give the label, joined by +."),
     flag("consensus", "Whether every source gives the label."),
-    *sparse(text("split", "train or test, if the labels name a published split.")),
+    *sparse(text("split", "train, test or a fold's number, if the labels name a published split.")),
 )
 EXCLUSIONS = declare(
     "exclusions",
@@ -61,4 +70,11 @@ EXCLUSIONS = declare(
     SYMBOL,
     text("stage", "labels, reference, quality, promoter or genomic."),
     text("reason", "Why."),
+)
+READING = declare(
+    "reading",
+    "One row per sentence on what was read, as the terminal and the report give it.",
+    "",
+    count("position", "Its place among the sentences. 0 is on the sequences, and 1 on the labels."),
+    text("sentence", "The columns that were taken, the counts, or what was set aside and why."),
 )
