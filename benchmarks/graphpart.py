@@ -1,4 +1,4 @@
-"""Our whole baseline study of NetGPI, beside the time that GraphPart takes to split it.
+"""`RelativesKFold` and a whole baseline study of NetGPI, beside GraphPart's split of it.
 
 Install graph-part from PyPI in an environment of its own, put MMseqs2 on PATH, and run:
 python -m benchmarks.graphpart PATH/TO/bin/graphpart
@@ -23,6 +23,19 @@ name = "netgpi"
 positive = "1"
 labels = [{path = "netgpi.fasta", format = "fasta"}]
 """
+SPLITTER = """
+import pandas as pd
+from Bio import SeqIO
+from cgassets.api import RelativesKFold
+
+rows = pd.DataFrame(
+    (r.id.split("|")[0], r.id.partition("label=")[2].split("|")[0], str(r.seq))
+    for r in SeqIO.parse("netgpi.fasta", "fasta")
+).set_axis(["name", "label", "sequence"], axis="columns")
+for number, (train, test) in enumerate(RelativesKFold(5).split(rows, rows["label"])):
+    rows.loc[test, "fold"] = number
+rows.to_csv("ours.csv", index=False)
+"""
 GRAPHPART = ("mmseqs2", "-ff", "netgpi.fasta", "-th", 0.3, "-pa", 5, "-ln", "label")
 
 
@@ -37,10 +50,14 @@ def main(graphpart):
     Path("netgpi.fasta").write_bytes(text)
     home, ours = Home(Path("home").resolve()), [sys.executable, "-m", "cgassets", "run", "s.toml"]
     Path("s.toml").write_text(STUDY)
-    our_time, _, _ = measured(ours, CGASSETS_HOME=str(home.root))
     line = [graphpart, *GRAPHPART, "-of", "folds.csv", "-sc", "pairs.csv"]
-    their_time, _, _ = measured(line, PATH=f"{graphpart.parent}{os.pathsep}{os.environ['PATH']}")
-    print(f"Our study: {our_time:.0f} CPU s. GraphPart's split: {their_time:.0f} CPU s.")
+    times = {
+        "GraphPart": measured(line, PATH=f"{graphpart.parent}{os.pathsep}{os.environ['PATH']}"),
+        "RelativesKFold": measured([sys.executable, "-c", SPLITTER]),
+        "Our whole study": measured(ours, CGASSETS_HOME=str(home.root)),
+    }
+    for name, (cpu, wall, _) in times.items():
+        print(f"{name}: {cpu:.0f} CPU s ({cpu / times['GraphPart'][0]:.0%}), {wall:.0f} s")
 
     Path("s.toml").write_text(STUDY + 'splits = {settings = ["grouped", "domain"]}\n')
     measured(ours, CGASSETS_HOME=str(home.root))
@@ -54,6 +71,7 @@ def main(graphpart):
             )
         )
     folds = {"GraphPart": pd.read_csv("folds.csv", index_col=0)["cluster"]}
+    folds["RelativesKFold"] = pd.read_csv("ours.csv", index_col=0)["fold"].dropna()
     for setting, rows in tested.groupby("setting"):
         folds[setting] = rows.set_index("gene_id")["fold"]
     related = {

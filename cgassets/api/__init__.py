@@ -9,6 +9,7 @@ import duckdb
 import pandas as pd
 
 from cgassets.api.estimators import Estimator, describe
+from cgassets.api.splitter import RelativesKFold
 from cgassets.commands.running import bring_up_to_date
 from cgassets.core.errors import InputError
 from cgassets.engine.listing import files_in_view, refresh
@@ -18,7 +19,7 @@ from cgassets.store.upgrade import open_home
 from cgassets.study import Study
 from cgassets.study.built_in import find_study
 
-__all__ = ["Estimator", "InputError", "Results", "load", "run"]
+__all__ = ["Estimator", "InputError", "RelativesKFold", "Results", "load", "run"]
 
 
 class Results:
