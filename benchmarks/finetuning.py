@@ -24,7 +24,8 @@ from cgassets.encoders.classifier import Classifier
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.device_checks import check_device
 from cgassets.encoders.finetuned import EpochLearner, FinetunedLearner
-from cgassets.encoders.network import Network, load_strictly
+from cgassets.encoders.network import load_strictly
+from cgassets.encoders.opening import open_network
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.kinds.finetuned import Finetuned
 from cgassets.models.learner import Fit
@@ -93,7 +94,7 @@ def prepare(method, folder, genes, device):
         pretrained = load_strictly(folder).to(device.kind)
         return lambda fold: StockLearner(model, fold, pretrained, genes, device)
     with repeatable():
-        classifier = Classifier(Network(load_strictly(folder), device, compile=True), 4, None)
+        classifier = Classifier(open_network(folder, device, compile=True), 4, None)
     faults = check_device(classifier, list(genes.values()))
     assert not any(faults.values()), faults
     return lambda fold: FinetunedLearner(model, fold, classifier, genes, folder / fold.key, 3)

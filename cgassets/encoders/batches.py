@@ -1,4 +1,4 @@
-"""Lay windows of tokens out as an encoder's input: packed end to end, or padded side by side."""
+"""Windows of tokens, and how they are padded side by side as an encoder's input."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,10 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[np.integer]]
-
-TOKEN_STEP = 64
-WINDOW_STEP = 32
-LONGEST_FILLER = 256
 
 
 class Window(NamedTuple):
@@ -25,7 +21,11 @@ GeneWindows = Sequence[Window]
 
 
 def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
-    """Yield consecutive slices whose sizes sum to at most `budget`; a larger item goes alone."""
+    """Yield consecutive slices whose sizes sum to at most `budget`; a larger item goes alone.
+
+    >>> [(run.start, run.stop) for run in within_budget([3, 4, 20, 5], budget=10)]
+    [(0, 2), (2, 3), (3, 4)]
+    """
     start = used = 0
     for index, size in enumerate(sizes):
         if used + size > budget and index > start:
@@ -34,33 +34,6 @@ def within_budget(sizes: Sequence[int], budget: int) -> Iterator[slice]:
         used += size
     if sizes:
         yield slice(start, len(sizes))
-
-
-def packed(windows: Sequence[Window], *, for_graphs: bool) -> Arrays:
-    """Return the windows as one row of tokens, cut by `bounds`.
-
-    Filler windows, which nothing reads, round its length up so that shapes recur: a CPU builds and
-    keeps a kernel for every shape, and CUDA a graph.
-    """
-    rows = [window.ids for window in windows]
-    total = sum(map(len, rows))
-    step = max(LONGEST_FILLER, 2 ** (total.bit_length() - 6)) if for_graphs else TOKEN_STEP
-    filler = np.full(-total % step, rows[0][0])
-    rows += [
-        filler[start : start + LONGEST_FILLER] for start in range(0, len(filler), LONGEST_FILLER)
-    ]
-    if for_graphs:
-        rows += [filler[:0]] * (-len(rows) % WINDOW_STEP)
-    lengths = np.array([len(row) for row in rows])
-    bounds = np.concatenate([[0], lengths.cumsum()])
-    positions = np.arange(bounds[-1]) - bounds[:-1].repeat(lengths)
-    positions[bounds[len(windows)] :] = 0
-    return {
-        "input_ids": np.concatenate(rows, dtype=np.int64)[None],
-        "position_ids": positions[None],
-        "bounds": bounds.astype(np.int32),
-        "real": _real_ranges(windows, bounds[:-1]),
-    }
 
 
 def padded(windows: Sequence[Window], pad_id: int) -> Arrays:
@@ -72,11 +45,11 @@ def padded(windows: Sequence[Window], pad_id: int) -> Arrays:
     return {
         "input_ids": ids,
         "attention_mask": mask.astype(np.int64),
-        "real": _real_ranges(windows, np.arange(len(windows)) * lengths.max()),
+        "real": real_ranges(windows, np.arange(len(windows)) * lengths.max()),
     }
 
 
-def _real_ranges(windows: Sequence[Window], offsets: NDArray[np.integer]) -> NDArray[np.integer]:
+def real_ranges(windows: Sequence[Window], offsets: NDArray[np.integer]) -> NDArray[np.integer]:
     """Return each row's real tokens as a range of the flattened batch; a filler's is empty."""
     ranges = np.zeros((len(offsets), 2), dtype=np.int64)
     ranges[: len(windows)] = [(window.real_start, window.real_stop) for window in windows]

@@ -1,6 +1,6 @@
 """An encoder with a linear head: the gradient of its gene-level loss, and its outputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from torch.nn import functional as F
 
 from cgassets.core.files import replacing
 from cgassets.encoders.batches import GeneWindows, Window
-from cgassets.encoders.cuda_graphs import Graphed
 from cgassets.encoders.network import Batch, Network
 from cgassets.encoders.weights import Weights, tensors_sha256
 
@@ -41,9 +40,8 @@ class Classifier:
         named = nn.ModuleDict({"encoder": network.model, "head": self.head}).named_parameters()
         self.weights = Weights(named, self.device, compiled=network.compiled)
         self._pretrained = {name: t.clone() for name, t in self.weights.on_host().items()}
-        self._differentiate: Callable[[Batch], None] = self._differentiate_in_one_pass
+        self._differentiate = network.replayable(self._differentiate_in_one_pass)
         if network.compiled:
-            self._differentiate = Graphed(self._differentiate_in_one_pass)
             self._warm_up()
 
     def restart(self, seed: int, head_std: float) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -123,15 +122,6 @@ class Device:
 def _cancel(*_: object) -> None:
     """Stop the thread that was about to run a module."""
     raise CancelledError
-
-
-def require_c_compiler() -> None:
-    """Raise an InputError unless Triton will find a C compiler, where it looks for one."""
-    if not (os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")):
-        raise InputError(
-            "Compiling the encoder for this GPU needs a C compiler, and there is neither gcc nor "
-            "clang. Install one, name it in CC, or give the model compile = false."
-        )
 
 
 def _require_kernels() -> None:

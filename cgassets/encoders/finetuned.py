@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,10 +18,19 @@ from cgassets.encoders.device import repeatable
 from cgassets.models.decision import EPOCH_RULES
 from cgassets.models.learner import Fit, Learner, Request, candidate_name, process_peak_memory
 
-if TYPE_CHECKING:
-    from cgassets.kinds.finetuned import Finetuned
-
 REFIT = "refit.safetensors"
+
+
+class Recipe(Protocol):
+    """How to train. These are keys of a fine-tuned model in the study file."""
+
+    epochs: int
+    learning_rate: tuple[float, ...]
+    weight_decay: float
+    max_gradient_norm: float
+    head_std: float
+    genes_per_step: int
+    seed: int
 
 
 class TrainingRun(NamedTuple):
@@ -36,7 +45,7 @@ class EpochLearner(Learner):
 
     rules = EPOCH_RULES
 
-    def __init__(self, model: Finetuned, fold: Fold) -> None:
+    def __init__(self, model: Recipe, fold: Fold) -> None:
         self.model, self.fold = model, fold
         rates, counts = sorted(model.learning_rate), range(1, model.epochs + 1)
         named = {rate: {"learning_rate": rate} if len(rates) > 1 else {} for rate in rates}
@@ -76,7 +85,7 @@ class FinetunedLearner(EpochLearner):
 
     def __init__(
         self,
-        model: Finetuned,
+        model: Recipe,
         fold: Fold,
         classifier: Classifier,
         genes: Mapping[str, GeneWindows],

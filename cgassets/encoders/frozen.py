@@ -14,25 +14,42 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from cgassets.config.encoder_files import encoder_files
 from cgassets.core.errors import InputError
-from cgassets.core.files import replacing
+from cgassets.core.files import file_sha256, replacing
 from cgassets.core.progress import Progress, silent
 from cgassets.encoders.batches import GeneWindows, token_count, within_budget
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.loading import read_config
-from cgassets.encoders.network import Network, load_strictly
+from cgassets.encoders.network import Network
+from cgassets.encoders.opening import open_network
 from cgassets.models.learner import process_peak_memory
 
 TOKENS_PER_CHUNK = {"cpu": 4096, "mps": 65_536, "cuda": 262_144}
 SECONDS_BETWEEN_SAVES = 5
 
+# The last network loaded, by its files and device, since studies run in a row often share one.
+_last_loaded: dict[object, Network] = {}
+
 
 def frozen_network(folder: Path, device: Device) -> Network:
-    """Return the encoder on `device`, with its parameters in the device's precision."""
-    network = Network(load_strictly(folder), device, compile=False)
-    for parameter in network.model.parameters():  # not the buffers: rotary angles need float32
-        parameter.data = parameter.data.to(device.dtype)
-    return network
+    """Return the encoder on `device`, with its parameters in the device's precision.
+
+    The process keeps it until another is asked for, or until `release_frozen_network`.
+    """
+    key = (device, *((file.name, file_sha256(file)) for file in encoder_files(folder)))
+    if key not in _last_loaded:
+        release_frozen_network()  # first, so that two never share the memory
+        network = open_network(folder, device)
+        for parameter in network.model.parameters():  # not the buffers: rotary angles need float32
+            parameter.data = parameter.data.to(device.dtype)
+        _last_loaded[key] = network
+    return _last_loaded[key]
+
+
+def release_frozen_network() -> None:
+    """Free the memory of the network that `frozen_network` kept."""
+    _last_loaded.clear()
 
 
 def layer_numbers(folder: Path, wanted: Sequence[int | str]) -> list[int]:

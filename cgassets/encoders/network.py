@@ -1,6 +1,6 @@
 """A strictly loaded encoder that turns windows of tokens into their mean vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -15,11 +15,10 @@ from transformers import logging
 from cgassets.core.errors import InputError
 from cgassets.encoders import batches
 from cgassets.encoders.batches import GeneWindows, Window
-from cgassets.encoders.device import Device, require_c_compiler
+from cgassets.encoders.device import Device
 from cgassets.encoders.loading import encoder_class, read_config
 from cgassets.encoders.mps import look_up_on_cpu
 from cgassets.encoders.old_pickles import old_format_weights
-from cgassets.encoders.packing import can_pack, compile_layers, enable_packing
 
 Batch = dict[str, Tensor]
 
@@ -84,19 +83,18 @@ def _is_in_encoder(model: Any, tensor: str) -> bool:
 
 
 class Network:
-    """`model` on `device`. Its parameters stay float32 until the caller casts them."""
+    """A stock `transformers` model on `device`, which reads padded batches.
 
-    def __init__(self, model: Any, device: Device, *, compile: bool) -> None:
+    Its parameters stay float32 until the caller casts them.
+    """
+
+    compiled = False
+    keeps_attention_matrices = True  # for the backward pass, as PyTorch's own kernels may
+
+    def __init__(self, model: Any, device: Device) -> None:
         self.model = model.to(device.kind)
         self.device = device
         self.width: int = model.config.hidden_size
-        self.packs = can_pack(model.config)
-        self.compiled = compile and self.packs and device.can_compile
-        if self.packs:
-            enable_packing(model)
-        if self.compiled:
-            require_c_compiler()
-            compile_layers(model)
         if device.kind == "mps":
             look_up_on_cpu(model)
 
@@ -105,7 +103,7 @@ class Network:
         """How many tokens' training activations fit in a quarter of the device's memory."""
         config = self.model.config
         per_layer = 20 * self.width + 3 * getattr(config, "d_ff", 0)  # T5's may be 16 times as wide
-        if not (self.device.kind == "cuda" and self.packs):  # attention may keep whole matrices
+        if self.keeps_attention_matrices:
             longest = min(getattr(config, "max_position_embeddings", 1024), 1024)
             per_layer += 3 * config.num_attention_heads * longest
         per_token: int = per_layer * config.num_hidden_layers * self.device.dtype.itemsize
@@ -113,18 +111,16 @@ class Network:
 
     def runs(self, windows: Sequence[Window], budget: int) -> list[slice]:
         """Cut `windows` into batches of at most `budget` tokens, padding included."""
-        sizes = [len(window.ids) for window in windows]
-        return list(
-            batches.within_budget(sizes if self.packs else [max(sizes)] * len(sizes), budget)
-        )
+        longest = max(len(window.ids) for window in windows)
+        return list(batches.within_budget([longest] * len(windows), budget))
 
     def batch(self, windows: Sequence[Window]) -> Batch:
-        """Return the windows as the model's input on the device, packed if it can read that."""
-        if self.packs:
-            arrays = batches.packed(windows, for_graphs=self.compiled)
-        else:
-            arrays = batches.padded(windows, self.model.config.pad_token_id or 0)
-        return {name: self.device.tensor(array) for name, array in arrays.items()}
+        """Return the windows as the model's input on the device."""
+        return {name: self.device.tensor(array) for name, array in self._lay_out(windows).items()}
+
+    def replayable(self, function: Callable[[Batch], None]) -> Callable[[Batch], None]:
+        """Return a function that does the same work, and may do it faster when a shape recurs."""
+        return function
 
     def window_means(self, batch: Batch, layers: Sequence[int] = ()) -> Tensor:
         """Return each window's mean vector over its real tokens, in float32.
@@ -133,14 +129,12 @@ class Network:
         """
         inputs: dict[str, Any] = dict(batch)
         start, stop = inputs.pop("real")[:, :, None].unbind(1)
-        if self.packs and not self.compiled:
-            inputs["bounds"] = inputs["bounds"].tolist()
         if set(layers) - {self.model.config.num_hidden_layers}:
-            output = self.model(**inputs, output_hidden_states=True)
+            output = self._forward(**inputs, output_hidden_states=True)
             states = [*output.hidden_states[:-1], output.last_hidden_state]
             hidden = torch.cat([states[layer] for layer in layers], dim=-1).flatten(0, 1)
         else:
-            hidden = self.model(**inputs).last_hidden_state.flatten(0, 1)
+            hidden = self._forward(**inputs).last_hidden_state.flatten(0, 1)
         token = torch.arange(len(hidden), device=hidden.device)
         real = (start <= token) & (token < stop)
         means: Tensor = real.float() @ hidden.float() / (stop - start).clamp(min=1)
@@ -161,3 +155,11 @@ class Network:
         firsts = np.cumsum([0, *(len(gene) for gene in genes[:-1])])
         weighted = torch.cat(means).cpu().numpy() * weights[:, None]
         return np.asarray(np.add.reduceat(weighted, firsts), dtype=np.float32)
+
+    def _lay_out(self, windows: Sequence[Window]) -> batches.Arrays:
+        """Return the arrays of a batch."""
+        return batches.padded(windows, self.model.config.pad_token_id or 0)
+
+    def _forward(self, **inputs: Any) -> Any:
+        """Return the model's output for a batch."""
+        return self.model(**inputs)

@@ -22,9 +22,12 @@ RESIDUE_STAND_INS = {"J": "XL", "B": "XD", "Z": "XE", "U": "XC", "O": "XK"}
 BASE_STAND_INS = {"U": "T", **dict.fromkeys("RYSWKMBDHV", "N")}
 # ProtBert's and ProtT5's letters, in order. Both were trained with X in place of the rare ones.
 PROTTRANS_VOCABULARIES = ("LAGVESIKRDTPNQFYMHCWXUBZO", "▁" + "▁".join("ALGVSREDTIPKFQNYMHWCXBOUZ"))
-# T5 has no limit and ProtBert claims 40,000 positions, but neither was trained on such lengths,
-# and attention's cost grows with the square.
+# T5 has no limit and ProtTrans's other encoders claim 40,000 positions, but none was trained on
+# such lengths, and attention's cost grows with the square.
+TYPES_THAT_OVERCLAIM = (*T5_TYPES, "bert", "albert", "electra")
 WINDOW_WITHOUT_A_LIMIT = 1022
+# Tokens that name a task, and that these encoders were trained to find before every sequence.
+TASK_PREFIXES = {"<AA2fold>": "ProstT5", "[NLU]": "Ankh 3"}
 
 Faults = dict[str, dict[str, str]]
 
@@ -36,6 +39,13 @@ class Tokenizer:
         config, self._stock = read_config(folder), read_tokenizer(folder)
         self.folder = folder
         self._vocabulary: dict[str, int] = self._stock.get_vocab()
+        for prefix, family in TASK_PREFIXES.items():
+            if prefix in self._vocabulary:
+                raise InputError(
+                    f"{folder}: like {family}, this encoder expects {prefix} before each sequence, "
+                    "and cgassets adds no prefix. Use another encoder, or compute its vectors "
+                    'elsewhere and give them to a model of kind = "features".'
+                )
         # ProtT5 has each letter only with the mark of a word's start.
         self._words = {w.removeprefix("▁") for w in self._vocabulary if re.fullmatch("▁?[A-Z]+", w)}
         sizes = set(map(len, self._words))
@@ -66,7 +76,7 @@ class Tokenizer:
         self.positions: int = getattr(config, "max_position_embeddings", 512) - offset
         if config.model_type in T5_TYPES:  # its positions are relative
             self.positions = sys.maxsize
-        self._is_unbounded = config.model_type in (*T5_TYPES, "bert") and self.positions >= 40_000
+        self._is_unbounded = config.model_type in TYPES_THAT_OVERCLAIM and self.positions >= 40_000
         self.specials: int = self._stock.num_special_tokens_to_add()
 
     @property

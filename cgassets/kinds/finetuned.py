@@ -135,8 +135,10 @@ class Finetuned(EncoderModel):
     ) -> Classifier:
         from cgassets.encoders.classifier import Classifier
         from cgassets.encoders.device import repeatable
-        from cgassets.encoders.network import Network, load_strictly
+        from cgassets.encoders.frozen import release_frozen_network
+        from cgassets.encoders.opening import open_network
 
+        release_frozen_network()  # training plans for a device that it has to itself
         with repeatable():
-            network = Network(load_strictly(folder), device, compile=compile)
+            network = open_network(folder, device, compile=compile)
             return Classifier(network, self.genes_per_step, self.token_budget, target.head_size)

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from cgassets.encoders.device import Device, repeatable
-from cgassets.encoders.dropout import draw_keys, lowest_kept
+from cgassets.encoders.fast.dropout import draw_keys, lowest_kept
 from cgassets.study.built_in.random_encoder import write_random_encoder
 from cgassets_tests.encoders import tiny
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 @pytest.mark.parametrize(("width", "dropout"), [(64, 0.1), (24, 0.0), (16, 0.3)])
 def test_flash_attention_equals_the_formula(width, dropout):
-    from cgassets.encoders.flash import attend_with_keys
+    from cgassets.encoders.fast.flash import attend_with_keys
 
     torch.manual_seed(0)
     bounds = [0, 507, 510, 510, 700]

@@ -7,6 +7,7 @@ from cgassets.core.errors import InputError
 from cgassets.encoders import network
 from cgassets.encoders.device import Device
 from cgassets.encoders.mps import CpuEmbedding, look_up_on_cpu
+from cgassets.encoders.opening import open_network
 from cgassets_tests.encoders import tiny
 
 CUDA_13 = ["sm_75", "sm_80", "sm_90a", "sm_120", "compute_120"]
@@ -41,12 +42,12 @@ def test_a_gpu_with_kernels_is_taken(choose, capability, built):
 def test_compiling_asks_for_a_c_compiler_first(tmp_path, monkeypatch):
     folder, compiled = tiny.write_encoder(tmp_path), []
     monkeypatch.setattr(Device, "can_compile", True)
-    monkeypatch.setattr(network, "compile_layers", compiled.append)
+    monkeypatch.setattr("cgassets.encoders.fast.network.compile_layers", compiled.append)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CC", raising=False)
 
     def load(*, compile):
-        network.Network(network.load_strictly(folder), Device("cpu", "float32"), compile=compile)
+        open_network(folder, Device("cpu", "float32"), compile=compile)
 
     with pytest.raises(InputError, match=r"needs a C compiler.*compile = false"):
         load(compile=True)

@@ -9,8 +9,8 @@ from transformers import AutoModel
 from cgassets.core.errors import InputError
 from cgassets.encoders import frozen
 from cgassets.encoders.device import Device
+from cgassets.encoders.fast.packing import _attend
 from cgassets.encoders.network import Network
-from cgassets.encoders.packing import _attend
 from cgassets_tests.encoders import tiny
 
 CPU = Device("cpu", "float32")

@@ -14,7 +14,7 @@ from cgassets.config.folds import Arm, Fold
 from cgassets.encoders.classifier import Classifier
 from cgassets.encoders.device import Device, repeatable
 from cgassets.encoders.device_checks import check_device
-from cgassets.encoders.dropout import KeyedDropout
+from cgassets.encoders.fast.dropout import KeyedDropout
 from cgassets.encoders.finetuned import REFIT, EpochLearner, FinetunedLearner
 from cgassets.encoders.weights import Weights, tensors_sha256
 from cgassets.kinds.finetuned import Finetuned

@@ -8,7 +8,7 @@ import transformers
 from cgassets.encoders.batches import Window
 from cgassets.encoders.classifier import Classifier, TrainingStep
 from cgassets.encoders.device import Device
-from cgassets.encoders.network import Network, load_strictly
+from cgassets.encoders.opening import open_network
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
@@ -79,7 +79,7 @@ def make_step(target="two"):
 
 
 def make_classifier(folder, device, token_budget=4096, target="two"):
-    network = Network(load_strictly(folder), device, compile=True)
+    network = open_network(folder, device, compile=True)
     classifier = Classifier(network, 4, token_budget, TARGETS[target].head_size)
     classifier.restart(1, head_std=0.02)
     return classifier

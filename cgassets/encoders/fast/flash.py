@@ -13,7 +13,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from cgassets.encoders.dropout import draw_keys, lowest_kept
+from cgassets.encoders.fast.dropout import draw_keys, lowest_kept
 
 # Tokens owned by a program, tokens visited per iteration, warps and stages: the fastest on an
 # H100. They are fixed because autotuning would change the order of sums from run to run.

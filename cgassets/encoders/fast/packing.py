@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cgassets.encoders.batches import LONGEST_FILLER
-from cgassets.encoders.dropout import KeyedDropout
+from cgassets.encoders.fast.batches import LONGEST_FILLER
+from cgassets.encoders.fast.dropout import KeyedDropout
 
 COMPILE_OPTIONS = {
     "deterministic": True,  # choose kernels by rule, not by timing, so that all processes agree
@@ -57,7 +57,7 @@ class PackedAttention(nn.Module):
             qkv = _rotate(qkv, *position_embeddings)
         dropout = self.dropout if self.training else 0.0
         if isinstance(bounds, Tensor):
-            from cgassets.encoders import flash  # Triton exists only beside CUDA
+            from cgassets.encoders.fast import flash  # Triton exists only beside CUDA
 
             mixed = flash.attend(qkv, bounds, self.longest, dropout)
         else:
@@ -170,7 +170,7 @@ def enable_packing(model: Any) -> None:
 
 def compile_layers(model: Any) -> None:
     """Compile the model's layers in place. One compilation serves every layer and length."""
-    import cgassets.encoders.flash  # noqa: F401  (registers its operators before tracing)
+    import cgassets.encoders.fast.flash  # noqa: F401  (registers its operators before tracing)
 
     for layer in model.encoder.layer:
         for block in (layer.attention.output, layer.output):
