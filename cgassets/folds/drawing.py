@@ -1,7 +1,5 @@
 """The split manifest: outer folds, and inner folds within each outer training set."""
 
-from contextlib import suppress
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -34,7 +32,7 @@ def draw_splits(genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target) -> 
     for number in range(plan.outer_folds):
         inner, fold = with_drops(genes, np.where(outer == number, TEST, 0)), Fold(arm, number)
         train = inner >= 0
-        inner[train] = _inner_folds(
+        inner[train] = inner_folds(
             genes[train], fold, plan, target, f"inner folds of fold {number}"
         )
         manifest.append(fold_rows(genes, fold, inner))
@@ -47,34 +45,11 @@ def with_drops(genes: pd.DataFrame, inner: Assignment) -> Assignment:
     return np.where(is_related & (inner != TEST), DROPPED, inner)
 
 
-def published_split(genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target) -> pd.DataFrame:
-    """Return the rows of `splits` for the user's own test genes. `genes` also has split.
-
-    Inner folds keep the training genes' components whole. Where those are too few, as for variants
-    of one protein, each gene is a component of its own.
-    """
-    genes, fold = cut_by_side(genes.sort_values("gene_id", ignore_index=True)), Fold(arm, 0)
-    inner, train = np.full(len(genes), TEST), (genes["split"] == "train").to_numpy()
-    with suppress(TooFewGenes):
-        inner[train] = _inner_folds(genes[train], fold, plan, target, "inner folds")
-    strata = target.name_strata(genes.loc[train, "label"]).groupby(inner[train])
-    if strata.nunique().to_list() != [target.stratum_count] * plan.inner_folds:
-        genes["component"] = genes["gene_id"]
-        inner[train] = _inner_folds(genes[train], fold, plan, target, "inner folds")
-    return fold_rows(genes, fold, inner)
-
-
-def cut_by_side(genes: pd.DataFrame) -> pd.DataFrame:
-    """Return `genes` with each component cut in two where the published split parts it."""
-    tested = genes["split"] == "test"
-    return genes.assign(component=genes["component"].mask(tested, genes["component"] + TEST_SIDE))
-
-
 def draw_final_folds(genes: pd.DataFrame, fold: Fold, plan: Splits, target: Target) -> pd.DataFrame:
     """Return inner folds over all genes, for a final model."""
     genes = genes.sort_values("gene_id", ignore_index=True)
     genes["component"] = genes["component"].str.removesuffix(TEST_SIDE)
-    inner = _inner_folds(genes, fold, plan, target, "inner folds of a final model")
+    inner = inner_folds(genes, fold, plan, target, "inner folds of a final model")
     return fold_rows(genes, fold, inner)
 
 
@@ -82,9 +57,10 @@ def _seed(arm: Arm, plan: Splits) -> int:
     return plan.seed + SEEDS_PER_REPEAT * arm.repeat
 
 
-def _inner_folds(
+def inner_folds(
     genes: pd.DataFrame, fold: Fold, plan: Splits, target: Target, what: str
 ) -> Assignment:
+    """Return each training gene's inner fold. An error calls these folds `what`."""
     seed = _seed(fold.arm, plan) + plan.inner_seed_offset + fold.number
     return _assign(genes, fold.arm, plan.inner_folds, seed, target, what)
 

@@ -13,17 +13,16 @@ from cgassets.folds.drawing import (
     DROPPED,
     TEST,
     by_arm,
-    cut_by_side,
     fold_rows,
     places_by_fold,
     with_drops,
 )
 from cgassets.folds.dropping import describe_drops, is_cut
+from cgassets.folds.published import NEVER_TESTED, cut_by_published_folds, published_outer_folds
 from cgassets.folds.settings import setting_named
 from cgassets.inputs.names import GeneIndex
 from cgassets.inputs.sheets import Layout, Row, read_sheet
 
-NEVER_TESTED = -1  # the outer fold of a published training gene
 
 
 def outer_heading(setting: str) -> str:
@@ -83,10 +82,10 @@ def read_splits(
     rows = _rows_of(path, list(genes["gene_id"]), cohort, headings)
     allowed: list[Sequence[int]] = [folds] * len(rows)
     if is_published := not setting.tests_every_gene:
-        allowed = [[0 if side == "test" else NEVER_TESTED] for side in genes["split"]]
-        genes = cut_by_side(genes)
+        allowed = [[int(fold)] for fold in published_outer_folds(genes, plan)]
+        genes = cut_by_published_folds(genes, plan)
     outer = [_fold_number(row, outer_column, ok) for row, ok in zip(rows, allowed, strict=True)]
-    manifest, in_training = [], list(range(plan.inner_folds))
+    places, in_training = {}, list(range(plan.inner_folds))
     if setting.drops_relatives:  # a gene stays dropped even if its relative has gone
         in_training.insert(0, DROPPED)
     for fold, column in zip(folds, headings[1:], strict=True):
@@ -97,7 +96,8 @@ def read_splits(
             and genes.assign(inner=inner).groupby("component")["inner"].nunique().max() > 1
         ):
             genes["component"] = genes["gene_id"]  # as where its components were too few to draw
-        manifest.append(fold_rows(genes, Fold(arm, fold), with_drops(genes, np.array(inner))))
+        places[Fold(arm, fold)] = with_drops(genes, np.array(inner))
+    manifest = [fold_rows(genes, fold, inner) for fold, inner in places.items()]
     return pd.concat(manifest, ignore_index=True)
 
 

@@ -75,6 +75,8 @@ def _faults_of_arms(study: Study) -> Iterator[str]:
             yield f'splits.settings: "{name}" is not stratified, grouped, domain or one of [groups]'
     if PUBLISHED in study.settings and not any(source.names_split for source in study.labels):
         yield "the setting published needs split or columns.split under [[labels]]"
+    if study.splits.published_folds > 1 and PUBLISHED not in study.settings:
+        yield "splits.published_folds needs columns.split under [[labels]]"
     if "domain" in study.settings and study.homology.edges:
         yield "the setting domain needs alignments, so remove edges under [homology]"
     if study.splits.path and study.splits.repeats > 1:

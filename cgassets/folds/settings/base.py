@@ -33,7 +33,7 @@ class Setting:
     clause: str  # says what it keeps apart, at the end of a sentence
     rank: int  # of a study's settings, the report leads with the lowest
     keeps_components = True  # else single genes are split and resampled
-    tests_every_gene = True  # else the labels name its one test set, the same in every repeat
+    tests_every_gene = True  # else the labels name its test sets, the same in every repeat
     drops_relatives = False  # of the genes that a fit scores, where a component was cut
 
     @property
@@ -48,7 +48,7 @@ class Setting:
 
     def outer_folds(self, plan: Splits) -> range:
         """Return the numbers of its outer folds."""
-        return range(plan.outer_folds if self.tests_every_gene else 1)
+        return range(plan.outer_folds)
 
     def graph(self, relations: Relations) -> pd.DataFrame:
         """Return the edges (gene_a, gene_b) that make its components."""

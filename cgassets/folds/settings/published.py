@@ -1,4 +1,4 @@
-"""The user's own split. It may leak, which is measured and never refused."""
+"""The user's own split, or their numbered folds. It may leak, which is measured and never refused."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -22,8 +22,11 @@ class Published(Setting):
     grouping = "grouped"  # for the inner folds
     tests_every_gene = False
 
+    def outer_folds(self, plan: Splits) -> range:
+        return range(plan.published_folds)
+
     def split(self, genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target) -> pd.DataFrame:
-        from cgassets.folds.drawing import published_split
+        from cgassets.folds.published import published_split
 
         return published_split(genes, arm, plan, target)
 
