@@ -55,7 +55,8 @@ class Splits(Section):
     inner_seed_offset: int = Field(default=100, ge=0, le=10**6)
     """The inner folds' seed is `seed` plus this plus the outer fold's number."""
     settings: Annotated[tuple[Setting, ...], Distinct] = ("stratified", "grouped", "domain")
-    """With `edges`, the default lacks `domain`. `published` is added if the labels name one."""
+    """With `edges`, the default lacks `domain`. For `variants`, it is `stratified` and `position`.
+    `published` is added if the labels name one."""
     subsets: tuple[Literal["all", "paired", "consensus", "budget"], ...] = ("all",)
     """Besides `all`, refit the models on the `paired`, `consensus` or `budget` genes."""
     repeats: int = Field(default=1, ge=1, le=100)

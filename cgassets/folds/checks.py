@@ -8,7 +8,7 @@ import pandas as pd
 
 from cgassets.config.folds import Arm, Fold
 from cgassets.folds.drawing import TEST, ways_out
-from cgassets.folds.dropping import dropped_from_inner_fits, is_cut
+from cgassets.folds.dropping import cut_positions, dropped_from_inner_fits, is_cut
 from cgassets.folds.settings import setting_named
 from cgassets.relatives.graph import components_of
 from cgassets.targets.base import Target
@@ -107,6 +107,18 @@ def relatives_dropped(fits: Iterable[FitGenes], edges: pd.DataFrame) -> str | No
                     f"In {fold}, the fit that scores {part} trains on {one}, which aligns with "
                     f"{other} there."
                 )
+    return None
+
+
+def positions_apart(fits: Iterable[FitGenes], rows: pd.DataFrame) -> str | None:
+    """No fit trains on a position that it scores, of the cut_positions in `rows` of `splits`."""
+    if not (positions := cut_positions(rows)):
+        return None
+    for fold, inner_fold, *sides in fits:
+        train, scored = ({p for gene in side for p in positions.get(gene, ())} for side in sides)
+        if both := train & scored:
+            part = _part_name(TEST if inner_fold is None else inner_fold)
+            return f"In {fold}, the fit that scores {part} trains on its position {min(both)}."
     return None
 
 

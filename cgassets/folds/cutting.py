@@ -11,7 +11,9 @@ from cgassets.relatives.graph import ENDS, named_after_members
 from cgassets.relatives.large_families import LARGE
 
 
-def cut_components(families: pd.Series, edges: pd.DataFrame, most: int) -> pd.DataFrame:
+def cut_components(
+    families: pd.Series, edges: pd.DataFrame, most: int, *, join_large: bool = True
+) -> pd.DataFrame:
     """Return gene_id and component, with the components of more than `most` genes cut into pieces.
 
     `edges` (gene_a, gene_b) make the components. `families` gives, by gene_id, the groups that are
@@ -19,6 +21,7 @@ def cut_components(families: pd.Series, edges: pd.DataFrame, most: int) -> pd.Da
 
     The families are joined by average linkage: next come the two groups between which the largest
     share of the pairs are edges, unless they would be too large together. No label has a say.
+    With `join_large`, a large family is never cut from its relatives.
     """
     families = families.sort_index()
     number = pd.Series(pd.factorize(families)[0], families.index)
@@ -45,7 +48,7 @@ def cut_components(families: pd.Series, edges: pd.DataFrame, most: int) -> pd.Da
                 links[other][a] += count
 
     # Of a large family not every hit is known, so neither would be every gene to drop.
-    large = [family for family, size in enumerate(sizes) if size >= LARGE]
+    large = [family for family, size in enumerate(sizes) if join_large and size >= LARGE]
     for family, others in [(family, list(links[family])) for family in large]:
         for other in others:
             a, b = (min(joined.subset(one)) for one in (family, other))

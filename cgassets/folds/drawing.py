@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from cgassets.config.folds import Arm, Fold
 from cgassets.config.protocol import Splits
 from cgassets.core.errors import InputError
-from cgassets.folds.dropping import CUT, relative_among
+from cgassets.folds.dropping import CUT, CUT_POSITIONS, relative_among
 from cgassets.folds.settings import setting_named
 from cgassets.targets.base import Target
 
@@ -20,6 +20,14 @@ Assignment = NDArray[np.int64]
 
 class TooFewGenes(InputError):
     """A setting's folds cannot be drawn, since some part would lack a class."""
+
+
+class NoFolds(TooFewGenes):
+    """A setting does not suit these genes. `reason` says why, as a clause."""
+
+    def __init__(self, arm: Arm, reason: str) -> None:
+        super().__init__(f"There can be no {arm.setting} folds, because {reason}.")
+        self.reason = reason
 
 
 def draw_splits(genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target) -> pd.DataFrame:
@@ -95,7 +103,7 @@ def ways_out(target: Target) -> str:
 
 def fold_rows(genes: pd.DataFrame, fold: Fold, inner: Assignment) -> pd.DataFrame:
     """Return one outer fold's rows of `splits`, from each gene's inner fold, TEST or DROPPED."""
-    rows = genes.filter(["gene_id", "label", "component", CUT]).assign(
+    rows = genes.filter(["gene_id", "label", "component", CUT, CUT_POSITIONS]).assign(
         **fold.columns,
         role=np.where(inner == TEST, "test", "train"),
         inner_fold=pd.arrays.IntegerArray(inner, mask=inner == TEST),

@@ -24,7 +24,6 @@ from cgassets.inputs.names import GeneIndex
 from cgassets.inputs.sheets import Layout, Row, read_sheet
 
 
-
 def outer_heading(setting: str) -> str:
     return f"{setting}_outer"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.folds.settings import leading_setting
+from cgassets.folds.settings import leading_setting, setting_named
 from cgassets.pipeline.splits import check_splits
 from cgassets.steps.step import (
     SPLIT_CHECKS,
@@ -180,6 +180,8 @@ def final_models(context: StepContext) -> Outputs:
 
     config, fold, target = context.config, context.config.final_fold, context.target
     arm = Arm(leading_setting(drawn.setting for drawn in context.drawn_arms()))
+    if not setting_named(arm.setting).keeps_components:  # all the stricter settings were omitted
+        fold = fold._replace(arm=arm)
     cohort = context.splits(arm).drop_duplicates("gene_id")
     everyone = draw_final_folds(cohort, fold, config.splits, target)
     learner, rows = _learner_and_rows(context, fold, everyone)
@@ -207,13 +209,14 @@ def _check_fits(
     context: StepContext, fold: Fold, attempts: list[Attempt], rows: pd.DataFrame
 ) -> None:
     """Check what the learner was really asked against the cuts in these `rows` of `splits`."""
-    from cgassets.folds.checks import FitGenes, relatives_dropped
+    from cgassets.folds.checks import FitGenes, positions_apart, relatives_dropped
     from cgassets.folds.dropping import recorded_cuts
 
     requests = (attempt.request for attempt in attempts)
-    fits = (FitGenes(fold, one.inner_fold, one.train, one.score) for one in requests)
+    fits = [FitGenes(fold, one.inner_fold, one.train, one.score) for one in requests]
     cut = recorded_cuts(rows)
-    context.check("relatives_dropped", relatives_dropped(fits, cut), **{"cut edges": len(cut)})
+    problem = relatives_dropped(fits, cut) or positions_apart(fits, rows)
+    context.check("relatives_dropped", problem, **{"cut edges": len(cut)})
 
 
 def _learner_and_rows(

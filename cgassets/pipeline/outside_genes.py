@@ -14,6 +14,7 @@ from cgassets.pipeline.declaring import (
 )
 from cgassets.pipeline.labels import label_rules, read_sources
 from cgassets.steps.step import (
+    WILD_TYPE_READS,
     Body,
     Config,
     Reads,
@@ -58,7 +59,7 @@ def request_step(study: Study, name: str) -> Step:
 def _lookup_reads(study: Study) -> Reads:
     """Return the tables against which a gene is looked up."""
     cohort = main_tables(tables.COHORT, tables.TRANSCRIPTS, *study.identity_tables)
-    return cohort + reference_reads(study)
+    return cohort + reference_reads(study) + (WILD_TYPE_READS if study.variants else [])
 
 
 def _lookup_config(study: Study) -> Config:

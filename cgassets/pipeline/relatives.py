@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.config.protocol import Homology
+from cgassets.core.errors import InputError
 from cgassets.core.files import json_sha256
 from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.folds.settings.base import Relations
 from cgassets.steps.step import (
+    WILD_TYPE_READS,
     Config,
     Step,
     main_tables,
@@ -29,7 +31,15 @@ def relative_steps(study: Study) -> Iterator[Step]:
     """Yield the steps that find relatives and join them into components."""
     step, rule = partial(Step, group="homology"), study.homology
     evidence = main_tables(study.retained_table, tables.COHORT)
-    if not rule.edges:
+    if study.variants:
+        # A given wild type of coding sequences is not the protein that the positions count in.
+        sources = [] if study.main_input == "cds" else [tables.LABEL_SOURCES]
+        reads = [("label_records", table) for table in sources] + main_tables(study.retained_table)
+        yield step((tables.MUTATIONS, tables.WILD_TYPE), mutations, 1, reads=reads)
+        reads = evidence + WILD_TYPE_READS
+        yield step((tables.ALIGNMENTS,), shared_positions, 1, reads=reads)
+        evidence = evidence + main_tables(tables.ALIGNMENTS)
+    elif not rule.edges:
         search = rule.only("aligner", "prefilter", "max_evalue", "min_coverage", "lowest_identity")
         yield step(
             (tables.ALIGNMENTS, tables.SHARED_STRETCHES, tables.FLAGS),
@@ -58,6 +68,43 @@ def relative_steps(study: Study) -> Iterator[Step]:
     )
 
 
+def mutations(context: StepContext) -> Outputs:
+    """One row per variant and position at which it differs from the wild type."""
+    import pandas as pd
+
+    from cgassets.sequences.mutations import consensus, mutations_table
+
+    variants, given = context.read_retained(), []
+    if context.reads(tables.LABEL_SOURCES):
+        given = context.read(tables.LABEL_SOURCES).get("wild_type", pd.Series()).dropna().to_list()
+    length = len(given[0]) if given else variants["length"].mode()[0]
+    if len(odd := variants[variants["length"] != length]):
+        raise InputError(
+            f"variants = true is for substitutions in one sequence, but {len(odd):,} of the "
+            f"{len(variants):,} rows do not have its length of {length:,}, such as "
+            f"{odd['gene_id'].iloc[0]}. Remove those rows, or remove variants from the study."
+        )
+    wild_type = given[0] if given else consensus(variants["sequence"])
+    table = mutations_table(variants, wild_type)
+    context.notes["mutated positions"] = table["position"].nunique()
+    return {
+        tables.MUTATIONS: table,
+        tables.WILD_TYPE: pd.DataFrame({"sequence": [wild_type], "given": bool(given)}),
+    }
+
+
+def shared_positions(context: StepContext) -> Outputs:
+    """One row per variant and some of the variants that share a mutated position with it."""
+    from cgassets.relatives.search import find_relatives
+
+    variants, wild_type = context.read_retained(), context.read(tables.WILD_TYPE)["sequence"][0]
+    train = context.read(tables.COHORT).query("split == 'train'")["gene_id"].to_list()
+    found = find_relatives(
+        variants, variants, Homology(), context.alphabet, train=train, wild_type=wild_type
+    )
+    return {tables.ALIGNMENTS: found}
+
+
 def alignments(context: StepContext) -> Outputs:
     """One row per ordered pair of relatives, with the rule that linked them."""
     import pandas as pd
@@ -74,10 +121,10 @@ def alignments(context: StepContext) -> Outputs:
     announce = partial(print, file=sys.stderr, flush=True)
     cache = context.home.alignment_cache(identity)
     finders = search.finders_for(rule, alphabet, context.progress, cache, announce)
-    table = search.find_relatives(
-        sequences, sequences, rule, alphabet, finders=finders, train=train
-    )
     shared = SharedByAll.among(sequences["sequence"].to_numpy(object), alphabet)
+    table = search.find_relatives(
+        sequences, sequences, rule, alphabet, finders=finders, train=train, shared=shared
+    )
     return {
         tables.ALIGNMENTS: table,
         tables.SHARED_STRETCHES: pd.DataFrame({"stretch": shared.stretches}),

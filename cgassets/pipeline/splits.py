@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cgassets import tables
 from cgassets.config.folds import Arm, Fold
-from cgassets.folds.settings import setting_named
+from cgassets.folds.settings import BUILT_IN_SETTINGS, setting_named
 from cgassets.folds.settings.base import Setting
 from cgassets.pipeline.relatives import labelled_genes
 from cgassets.steps.step import (
@@ -37,6 +37,8 @@ def split_steps(study: Study) -> Iterator[Step]:
     reads = outputs_of(tables.HOMOLOGY_COMPONENTS, tables.HOMOLOGY_EDGES) + main_tables(
         tables.COHORT
     )
+    if study.variants:
+        reads += main_tables(tables.MUTATIONS)
     regions = main_tables(tables.REGIONS)
     if "budget" in study.subsets:
         regions += main_tables(tables.BUDGET_REGIONS)
@@ -68,10 +70,12 @@ def splits(context: StepContext) -> Outputs:
             parts[setting] = _folds(context, setting, joined_subsets=("paired", "budget"))
         except TooFewGenes as error:
             failed[setting] = error
-    # A study goes on without a setting only if more than random folds are left.
-    for setting, reason in failed.items():
-        if not setting.tests_every_gene or not any(other.keeps_components for other in parts):
-            context.check("both_classes", str(reason))
+    # A study goes on without a setting only if more than random folds are left. For variants at
+    # a few positions, as in a combinatorial library, those are all that there can be.
+    has_enough = any(other.keeps_components or context.reads(tables.MUTATIONS) for other in parts)
+    for setting, error in failed.items():
+        if not setting.tests_every_gene or not has_enough:
+            context.check("both_classes", _one_family_advice(context, setting) or str(error))
     table = _checked(context, parts)
     arms = describe_arms(table, graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))["grouped"])
     for arm in arms.query("subset == 'all' and repeat == 0").to_dict("records"):
@@ -157,36 +161,51 @@ def _checked(context: StepContext, parts: dict[Setting, pd.DataFrame]) -> pd.Dat
 
 def _why_no_folds(context: StepContext, setting: Setting, error: TooFewGenes) -> str:
     """Return why a setting's folds could not be drawn, as a clause."""
+    from cgassets.folds.drawing import NoFolds
+
+    if isinstance(error, NoFolds):
+        return error.reason
+    too_few = f"there are too few genes or components ({str(error).partition('. ')[0]})"
+    return _one_family(context, setting) or too_few
+
+
+def _one_family(context: StepContext, setting: Setting) -> str | None:
+    """Return a clause that says so, if most genes are one component of this setting."""
     sizes = labelled_genes(context, setting.grouping)["component"].value_counts()
     if setting.keeps_components and 2 * sizes.max() > sizes.sum():
         return f"{sizes.max():,} of the {sizes.sum():,} genes are one family of relatives"
-    return f"there are too few genes or components ({str(error).partition('. ')[0]})"
+    return None
+
+
+def _one_family_advice(context: StepContext, setting: Setting) -> str | None:
+    """Return what to do if a setting fails because its genes may be variants of one sequence."""
+    is_by_homology = setting.tests_every_gene and setting.name in BUILT_IN_SETTINGS
+    if context.reads(tables.MUTATIONS) or not is_by_homology:
+        return None
+    return (reason := _one_family(context, setting)) and (
+        f"There can be no {setting.name} folds, because {reason}. If they are variants of one "
+        "sequence, write `variants = true` at the top of the study and remove any `settings`, to "
+        'split them by position. For random folds alone, write settings = ["stratified"] under '
+        "[splits]."
+    )
 
 
 def _genes_to_split(context: StepContext, setting: Setting, *, joined: bool) -> pd.DataFrame:
-    """Return `labelled_genes` with the components that stay whole, and any cut_relatives.
-
-    If `joined`, overlapping regions connect genes too.
-    """
-    import pandas as pd
-
-    from cgassets.folds.cutting import cut_edges, neighbours
-    from cgassets.folds.dropping import CUT
+    """Return `labelled_genes` in the setting's pieces. If `joined`, overlapping genes share one."""
     from cgassets.folds.pinned import read_pieces
-    from cgassets.relatives.graph import components_of, graphs_by_setting
+    from cgassets.folds.positions import POSITIONS, positions_by_variant
+    from cgassets.relatives.graph import graphs_by_setting
     from cgassets.relatives.overlaps import overlapping_genes
 
     genes, plan, pinned = labelled_genes(context, setting.grouping), context.config.splits, None
     graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
+    if context.reads(tables.MUTATIONS):
+        genes[POSITIONS] = positions_by_variant(genes["gene_id"], context.read(tables.MUTATIONS))
     if plan.path and setting.drops_relatives:
         cohort = context.read(tables.COHORT)
         pinned = read_pieces(context.file(plan.path), genes, cohort, setting.name)
-    whole = setting.whole_edges(genes["gene_id"], graphs, plan, pinned)
-    if joined:
-        whole = pd.concat([whole, overlapping_genes(context.read(tables.REGIONS))])
-    genes = components_of(genes["gene_id"], whole).merge(genes.drop(columns="component"))
-    cut = cut_edges(genes, graphs[setting.grouping])
-    return genes.assign(**{CUT: neighbours(genes["gene_id"], cut)})
+    overlaps = overlapping_genes(context.read(tables.REGIONS)) if joined else None
+    return setting.in_pieces(genes, graphs, plan, pinned, overlaps)
 
 
 def _genes_of(context: StepContext, subset: str, cohort: pd.DataFrame) -> set[str]:

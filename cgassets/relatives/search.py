@@ -17,6 +17,7 @@ from cgassets.relatives.finders.base import AnyOf, Finder
 from cgassets.relatives.finders.edits import Edits
 from cgassets.relatives.finders.opal import Opal
 from cgassets.relatives.finders.opal_dna import OpalDna
+from cgassets.relatives.finders.positions import MutatedPositions
 from cgassets.relatives.finders.repeats import Repeats
 from cgassets.relatives.finders.stretches import Stretches
 from cgassets.relatives.forecast import forecast
@@ -103,28 +104,34 @@ def find_relatives(
     *,
     finders: Sequence[tuple[str, Finder]] | None = None,
     train: Collection[str] = (),
+    wild_type: str | None = None,
+    shared: SharedByAll | None = None,
 ) -> pd.DataFrame:
     """Return the table `alignments`: each query's hits among the targets.
 
     Both tables have gene_id and sequence, and all against all is one table given twice. Every hit
     is returned, except in a large family of near-identical sequences. There a query keeps its
     nearest members, and its nearest among the gene_ids in `train`. What all the targets share is
-    left out of the search.
+    left out of the search; `shared` has it if it is already known.
+
+    With a `wild_type`, the sequences are its variants. They are then linked by their mutated
+    positions alone, and nothing is aligned.
     """
     is_all_against_all = queries is targets
     queries, targets = (table.sort_values("gene_id") for table in (queries, targets))
     asked, known = (table["sequence"].to_numpy(object) for table in (queries, targets))
-    shared = SharedByAll.among(known, alphabet)
-    known = shared.left_out_of(known)
-    asked = known if is_all_against_all else shared.left_out_of(asked)
-    finder = SparingLargeFamilies(
-        AnyOf(finders or finders_for(rule, alphabet), rule.min_coverage),
-        alphabet,
-        rule.min_coverage,
-        in_train=targets["gene_id"].isin(set(train)).to_numpy(),
-    )
+    in_train = targets["gene_id"].isin(set(train)).to_numpy()
+    finder: Finder
+    if wild_type:
+        finder = AnyOf([("position", MutatedPositions(wild_type, alphabet, in_train))], 0)
+    else:
+        shared = shared or SharedByAll.among(known, alphabet)
+        known = shared.left_out_of(known)
+        asked = asked if is_all_against_all else shared.left_out_of(asked)
+        finder = AnyOf(finders or finders_for(rule, alphabet), rule.min_coverage)
+        finder = SparingLargeFamilies(finder, alphabet, rule.min_coverage, in_train)
     letters = int(lengths_of(known).sum())
-    found = finder.find(asked, known, rule.max_evalue / letters)
+    found = finder.find(known if is_all_against_all else asked, known, rule.max_evalue / letters)
     return found.assign(
         query=queries["gene_id"].array.take(found["query"]),
         target=targets["gene_id"].array.take(found["target"]),

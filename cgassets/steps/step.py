@@ -17,6 +17,7 @@ SPLIT_CHECKS = ("genes_disjoint", "components_disjoint", "both_classes", "relati
 # It takes a `StepContext`, and returns a DataFrame for each table that the step writes.
 Body = Callable[[Any], Mapping[Table, Any]]
 Reads = list[tuple[str, Table]]  # (step name, table)
+WILD_TYPE_READS: Reads = [(tables.MUTATIONS.name, tables.WILD_TYPE)]  # in a study of variants
 
 
 class Stage(IntEnum):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cgassets.config.fields import REGION_INPUTS, identifier
-from cgassets.folds.settings import BUILT_IN_SETTINGS, PUBLISHED
+from cgassets.folds.settings import BUILT_IN_SETTINGS, POSITION, PUBLISHED
 
 if TYPE_CHECKING:
     from cgassets.study.study import Study
@@ -34,6 +34,7 @@ def faults(study: Study) -> Iterator[str]:
         yield 'homology.prefilter needs aligner = "mmseqs2"'
     yield from _faults_of_target(study)
     yield from _faults_of_arms(study)
+    yield from _faults_of_variants(study)
     yield from _faults_of_models(study)
     for name in study.permutation.models or ():
         if name not in study.all_models or not study.all_models[name].traits.permutable:
@@ -72,7 +73,8 @@ def _faults_of_arms(study: Study) -> Iterator[str]:
         if name in BUILT_IN_SETTINGS and name in study.groups:
             yield f"groups.{name}: a built-in setting has this name"
         if name not in BUILT_IN_SETTINGS and name not in study.groups:
-            yield f'splits.settings: "{name}" is not stratified, grouped, domain or one of [groups]'
+            known = ", ".join(other for other in BUILT_IN_SETTINGS if other != PUBLISHED)
+            yield f'splits.settings: "{name}" is not {known} or one of [groups]'
     if PUBLISHED in study.settings and not any(source.names_split for source in study.labels):
         yield "the setting published needs split or columns.split under [[labels]]"
     if study.splits.published_folds > 1 and PUBLISHED not in study.settings:
@@ -86,6 +88,19 @@ def _faults_of_arms(study: Study) -> Iterator[str]:
         and regions.upstream + regions.downstream != regions.genomic_length
     ):
         yield "the subset budget needs upstream + downstream = genomic_length under [regions]"
+
+
+def _faults_of_variants(study: Study) -> Iterator[str]:
+    if not study.variants:
+        if POSITION in study.settings:
+            yield "the setting position needs `variants = true` at the top of the study"
+        return
+    for name in (name for name in ("grouped", "domain") if name in study.settings):
+        yield f"splits.settings: variants are all homologs, so use position in place of {name}"
+    if study.homology.edges:
+        yield "variants are related by their mutated positions, so remove edges under [homology]"
+    if study.subsets != ["all"] or set(study.inputs) & set(REGION_INPUTS):
+        yield "a study of variants takes no subsets and no regions"
 
 
 def _faults_of_models(study: Study) -> Iterator[str]:

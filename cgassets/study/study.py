@@ -33,7 +33,7 @@ from cgassets.config.references import (
     Regions,
 )
 from cgassets.core.errors import InputError
-from cgassets.folds.settings import PUBLISHED, leading_setting, setting_named
+from cgassets.folds.settings import POSITION, PUBLISHED, leading_setting, setting_named
 from cgassets.kinds import model_from
 from cgassets.kinds.base import ModelKind
 from cgassets.kinds.baselines import baselines
@@ -262,8 +262,11 @@ class Study(Section):
         """Return the ways of splitting: those that it lists, and those that its files imply."""
         published = [PUBLISHED] if any(source.names_split for source in self.labels) else []
         listed = list(self.splits.settings)
-        if self.homology.edges and "settings" not in self.splits.model_fields_set:
-            listed.remove("domain")  # it needs alignments
+        if "settings" not in self.splits.model_fields_set:
+            if self.variants:
+                listed = ["stratified", POSITION]
+            elif self.homology.edges:
+                listed.remove("domain")  # it needs alignments
         return list(dict.fromkeys([*published, *listed, *self.groups]))
 
     @property

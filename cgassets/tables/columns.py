@@ -9,7 +9,7 @@ MODEL = text("model", "The model's name.")
 INPUT = text("input", "cds, protein, dna, promoter or genomic.")
 REGION = count("region", "The region's number within the gene's input, from 0.")
 SETTING = text(
-    "setting", "stratified, grouped, domain, published, or the name of the user's own groups."
+    "setting", "stratified, grouped, domain, position, published, or the user's own groups."
 )
 SUBSET = text("subset", "The genes evaluated: all, paired, consensus or budget.")
 ARM = (SETTING, SUBSET, count("repeat", "0 is the paper's."))

@@ -1,8 +1,24 @@
 """Alignments, the graph of related genes, and the folds drawn from it."""
 
 from cgassets.tables.columns import ARM, COMPONENT, FOLD, GENE, IN_FOLD, INNER_FOLD, LABEL, SETTING
-from cgassets.tables.schema import Column, count, declare, number, optional, sparse, text
+from cgassets.tables.schema import Column, count, declare, flag, number, optional, sparse, text
 
+WILD_TYPE = declare(
+    "wild_type",
+    "One row, in a study of variants: the sequence that they are variants of.",
+    "sequence",
+    text("sequence", "Its letters. For coding sequences, it is the protein."),
+    flag("given", "Whether it was given. Otherwise it is the variants' consensus."),
+)
+MUTATIONS = declare(
+    "mutations",
+    "One row per variant and position at which it differs from the wild type.",
+    "gene_id position",
+    GENE,
+    count("position", "The position in the wild type, from 1."),
+    text("wild_type", "The wild type's letter."),
+    text("mutant", "The variant's letter."),
+)
 ALIGNMENTS = declare(
     "alignments",
     "One row per ordered pair of relatives, with the rule that linked them.",
@@ -17,7 +33,10 @@ ALIGNMENTS = declare(
         number("target_coverage", "Aligned span over the target's length."),
     ),
     *sparse(
-        text("method", "The first rule that links them: the aligner, repeats, edits, stretch.")
+        text(
+            "method",
+            "The first rule that links them: the aligner, repeats, edits, stretch; or position.",
+        )
     ),
 )
 SHARED_STRETCHES = declare(
@@ -68,7 +87,12 @@ SPLITS = declare(
             "cut_relatives",
             "VARCHAR[]",
             "Where a component was cut: the genes of other pieces that this one aligns with.",
-        )
+        ),
+        Column(
+            "cut_positions",
+            "BIGINT[]",
+            "In position folds: the variant's mutated positions that other pieces have too.",
+        ),
     ),
 )
 DROPPED_GENES = declare(

@@ -6,14 +6,16 @@ from cgassets.folds.settings.base import Setting
 from cgassets.folds.settings.domain import Domain
 from cgassets.folds.settings.grouped import Grouped
 from cgassets.folds.settings.own_groups import OwnGroups
+from cgassets.folds.settings.position import Position
 from cgassets.folds.settings.published import Published
 from cgassets.folds.settings.stratified import Stratified
 
 # What `settings` can name in a study file, besides the user's groups. A new one needs a place here.
 BUILT_IN_SETTINGS: dict[str, Setting] = {
-    setting.name: setting for setting in (Stratified(), Grouped(), Domain(), Published())
+    setting.name: setting
+    for setting in (Stratified(), Grouped(), Domain(), Position(), Published())
 }
-PUBLISHED = Published.name
+PUBLISHED, POSITION = Published.name, Position.name
 
 
 def setting_named(name: str) -> Setting:

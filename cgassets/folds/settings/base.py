@@ -60,6 +60,29 @@ class Setting:
         """Return those of its edges that no fold may part. `pinned` has any pieces, by gene_id."""
         return graphs[self.grouping]
 
+    def in_pieces(
+        self,
+        genes: pd.DataFrame,
+        graphs: Graphs,
+        plan: Splits,
+        pinned: pd.Series | None = None,
+        joined: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Return `genes` as `split` takes them, with the components that stay whole.
+
+        Where one was cut, cut_relatives says so. `joined` has further edges that no fold may part.
+        """
+        import pandas as pd
+
+        from cgassets.folds.cutting import cut_edges, neighbours
+        from cgassets.folds.dropping import CUT
+        from cgassets.relatives.graph import components_of
+
+        whole = pd.concat([self.whole_edges(genes["gene_id"], graphs, plan, pinned), joined])
+        genes = components_of(genes["gene_id"], whole).merge(genes.drop(columns="component"))
+        cut = cut_edges(genes, graphs[self.grouping])
+        return genes.assign(**{CUT: neighbours(genes["gene_id"], cut)})
+
     def split(self, genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target) -> pd.DataFrame:
         """Return one arm's rows of `splits`, from the genes with their label and component."""
         from cgassets.folds.drawing import draw_splits

@@ -1,4 +1,4 @@
-"""The user's own split, or their numbered folds. It may leak, which is measured and never refused."""
+"""The user's own split or numbered folds. They may leak, which is measured and never refused."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
