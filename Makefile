@@ -15,6 +15,7 @@ demo: install
 
 # More workers than a small machine has cores, since several tests wait on a daemon's clock.
 test: install
+	$(BIN)/python -m compileall -q cgassets
 	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal
 
 test-fast: install
