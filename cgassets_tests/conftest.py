@@ -37,8 +37,17 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def finished_homes(tmp_path_factory):
+    """Where `Project.finished` keeps its homes, for all workers of this one run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished_homes"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 @pytest.fixture
-def project(tmp_path, monkeypatch, capsys):
+def project(tmp_path, monkeypatch, capsys, finished_homes):
     from cgassets_tests.project import Project
 
-    return Project(tmp_path, monkeypatch, capsys)
+    return Project(tmp_path, monkeypatch, capsys, finished_homes)

@@ -1,11 +1,15 @@
 """A small made-up study in a home of its own, and ways to run and query it."""
 
 import json
+import shutil
 import socket
 import sys
 import time
 
+from filelock import FileLock
+
 from cgassets.commands import cli
+from cgassets.core.files import file_sha256, json_sha256
 from cgassets.core.progress import silent
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan, make_plan
@@ -39,8 +43,9 @@ def relabelled(genes, target):
 
 
 class Project:
-    def __init__(self, folder, monkeypatch, capsys):
+    def __init__(self, folder, monkeypatch, capsys, finished_homes=None):
         self.folder, self._monkeypatch, self._capsys = folder, monkeypatch, capsys
+        self._finished_homes = finished_homes
         self.home, self.path = Home(folder / "home"), folder / "study.toml"
         monkeypatch.setenv("CGASSETS_HOME", str(self.home.root))
         self.genes = make_genes(families=16)
@@ -137,6 +142,26 @@ class Project:
             if step == until:
                 break
         return worked
+
+    def finished(self, until="manifest"):
+        """Start from the home that `compute` would leave, which is computed once for all tests.
+
+        Tests share it if their folders hold the same files. So call this before anything is
+        patched or computed, and use `compute` where the computing itself is under test.
+        """
+        assert not self.home.tables.exists(), "the home already has results"
+        files = [f for f in sorted(self.folder.rglob("*")) if f.is_file()]
+        given = {str(f.relative_to(self.folder)): file_sha256(f) for f in files if self.home.root not in f.parents}  # fmt: skip
+        kept = self._finished_homes / json_sha256([given, self.path.name, until])
+        with FileLock(kept.with_suffix(".lock")):
+            if not kept.exists():
+                self.compute(until)
+                shutil.copytree(self.home.root, kept.with_suffix(".partial")).rename(kept)
+        # Even the first test gets a copy, so that none depends on whether it came first.
+        shutil.rmtree(self.home.root, ignore_errors=True)
+        shutil.copytree(kept, self.home.root)
+        register(self.home, self.path)
+        return self
 
     def sql(self, query):
         refresh(self.home, register(self.home, self.path))

@@ -30,7 +30,7 @@ def test_a_toy_kind_is_evaluated_reported_verified_and_predicts(project, monkeyp
 
 
 def test_raising_one_kinds_version_outdates_no_other_kind(project, monkeypatch):
-    project.compute()
+    project.finished()
     monkeypatch.setattr(Kmer, "version", 1)
     assert project.compute() == {"fold_predictions.kmer3", "fold_predictions.kmer6"}
 

@@ -75,7 +75,7 @@ def test_a_finished_study_passes_and_each_forgery_is_found(project):
 
 @pytest.mark.parametrize("table", ["fits", "summary"])
 def test_an_edited_file_fails(project, table):
-    project.compute()
+    project.finished()
     path = next(project.home.tables.glob(f"{table}/mine.*"))
     path.write_bytes(path.read_bytes().replace(b"PAR1", b"PAR2", 1))
     assert "is damaged" in project.cli("verify", "mine")[1]
