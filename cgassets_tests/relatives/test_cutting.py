@@ -15,7 +15,6 @@ from cgassets.core.errors import CheckFailed, InputError
 from cgassets.folds import cutting
 from cgassets.folds.drawing import draw_splits
 from cgassets.models import nested
-from cgassets.pipeline import splits as manifests
 from cgassets.pipeline.verification import verify
 from cgassets.relatives.graph import undirected
 from cgassets.targets.two_classes import TwoClasses
@@ -120,7 +119,7 @@ def test_every_gene_is_tested_once_in_even_folds_and_only_relatives_are_dropped(
 
 def test_a_relative_left_in_training_fails_the_check(chain, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(manifests, "neighbours", lambda genes, edges: None)
+        patch.setattr(cutting, "neighbours", lambda genes, edges: None)
         with pytest.raises(CheckFailed, match=r"scores the test set trains on \S+, which aligns"):
             chain.compute(until="splits")
     monkeypatch.setattr(nested, "is_cut", lambda rows: False)
