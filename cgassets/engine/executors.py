@@ -4,33 +4,27 @@ A worker calls `run_task`, which publishes through the home. It needs no Dagster
 is the same wherever it runs.
 """
 
-import gc
 import math
 import os
 import signal
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent import futures
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import cached_property, partial
-from importlib import import_module
-from multiprocessing.connection import Connection
+from concurrent.futures import BrokenExecutor, Future
+from functools import partial
 from typing import Any, Self
 
 import submitit
-from joblib import cpu_count
-from joblib.externals.loky.backend import get_context
 
 from cgassets.config.folds import Fold
 from cgassets.config.operation import Slurm
 from cgassets.core.errors import InputError
 from cgassets.core.progress import Progress, Ticker
-from cgassets.core.resources import affordable_workers, cores
+from cgassets.core.resources import cores
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
+from cgassets.engine.workers import Workers, shared_workers
 from cgassets.steps.step import Step
 from cgassets.steps.task import Task
 from cgassets.store.home import Home
@@ -40,8 +34,6 @@ from cgassets.tables import COHORT
 SECONDS_BETWEEN_QUEUE_CHECKS = 10
 SECONDS_FOR_A_LATE_RESULT = 15  # on a network file system; submitit allows as long
 LOG_LINES = 20
-# A worker holds the libraries, and a few copies of up to 4,096 numbers for each gene.
-WORKER_BYTES, WORKER_BYTES_PER_GENE = 400 * 10**6, 80_000
 Key = tuple[str, Fold | None]
 
 
@@ -56,6 +48,11 @@ class Executor:
 
     def __exit__(self, *_: object) -> None:
         pass
+
+    @property
+    def is_busy(self) -> bool:
+        """Return whether tasks were begun whose results have not been asked for."""
+        return False
 
     def start(self, step: Step, fold: Fold | None) -> None:
         """Begin a task whose inputs are current, ahead of `result`."""
@@ -88,84 +85,45 @@ def _run_elsewhere(home: Home, study: Study, step: str, fold: Fold | None) -> Ta
         return error
 
 
-def _load_libraries() -> None:
-    """Import what every fit needs, which takes seconds."""
-    import_module("cgassets.models.nested")
-
-
 def _or_raise(outcome: Task | InputError) -> Task:
     if isinstance(outcome, InputError):
         raise outcome
     return outcome
 
 
-def _begin_work(lifeline: Connection) -> None:
-    """Have this worker end at once on Ctrl-C, and when its run closes the pipe or is killed."""
-
-    def wait() -> None:
-        lifeline.poll(None)
-        os._exit(1)
-
-    gc.set_threshold(10_000)  # as the program does
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    threading.Thread(target=wait, daemon=True).start()
-
-
 class ProcessExecutor(Executor):
-    """A fit on features takes one core. A neural fold takes the whole device, so it stays here.
-
-    Without `jobs`, there is a worker for each core, as far as the memory allows.
-    """
+    """A fit on features takes one core. A neural fold takes the whole device, so it stays here."""
 
     def __init__(self, home: Home, study: Study, jobs: int | None) -> None:
         super().__init__(home, study)
-        self._jobs, self._cleanup = jobs, ExitStack()
+        shared = shared_workers.get()
+        self._workers, self._owns_workers = shared or Workers(jobs), not shared
+        self._workers.cohort_sizes.append(self._cohort_size)
         self._futures: dict[Key, Future[Task | InputError]] = {}
 
     def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        self._workers.close()  # even shared ones, since the studies of a run end together
 
-    @cached_property
-    def _workers(self) -> int:
-        """Return how many workers there are, which the cohort's size may limit."""
-        genes = Plan(self.home, self.study).task("cohort").artifact(COHORT).rows
-        jobs = self._jobs or affordable_workers(WORKER_BYTES + genes * WORKER_BYTES_PER_GENE)
-        return min(jobs, int(cpu_count()))
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._futures)
 
-    @cached_property
-    def _pool(self) -> ProcessPoolExecutor:
-        """Return the workers."""
-        # Unlike Python's own "spawn", this does not run the user's script again in each worker.
-        context = get_context("loky")
-        theirs, lifeline = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(self._workers, context, _begin_work, (theirs,))
-        self._cleanup.callback(pool.shutdown)
-        # This comes first, since a fold can take hours. One that is cut off publishes nothing.
-        self._cleanup.callback(lifeline.close)
-        return pool
+    def _cohort_size(self) -> int:
+        """Return how many genes the study has, or 0 if its labels could not be read."""
+        cohort = Plan(self.home, self.study).task(COHORT.name)
+        return cohort.artifact(COHORT).rows if cohort.status == "current" else 0
 
     def start(self, step: Step, fold: Fold | None) -> None:
         is_started = (step.name, fold) in self._futures
         if is_started or step.uses_accelerator or self._needs_this_process(step):
             return
-        self._futures[step.name, fold] = self._submit(self._worker_task(step, fold))
-
-    def _submit[Result](self, work: Callable[[], Result]) -> Future[Result]:
-        pool = self._pool
-        # A new worker inherits the mask. Else Ctrl-C during its imports would print a traceback.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            return pool.submit(work)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self._futures[step.name, fold] = self._workers.submit(self._worker_task(step, fold))
 
     def result(self, step: Step, fold: Fold | None, progress: Progress) -> Task:
         if not (future := self._futures.pop((step.name, fold), None)):
             task = super().result(step, fold, progress)
-            if COHORT in step.writes:  # the workers load their libraries while the folds are drawn
-                for _ in range(self._workers):
-                    self._submit(_load_libraries)
+            if COHORT in step.writes and self._owns_workers:
+                self._workers.warm_up()  # while the folds are drawn
             return task
         while not futures.wait([future], timeout=1).done:
             progress(0)  # through which the run can be stopped
@@ -195,8 +153,12 @@ class SlurmExecutor(Executor):
         if self._jobs:
             subprocess.run(["scancel", *(job.job_id for job in self._jobs.values())], check=False)
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._jobs)
+
     def start(self, step: Step, fold: Fold | None) -> None:
-        if self._stays_here(step):
+        if (step.name, fold) in self._jobs or self._stays_here(step):
             return
         wanted = self._settings
         try:
