@@ -22,19 +22,21 @@ from cgassets.kinds.estimator import EstimatorModel
 
 @dataclass(frozen=True)
 class Estimator:
-    """An unfitted estimator or pipeline, to be fitted `on` the features of the named model.
+    """An unfitted estimator or pipeline, to be fitted `on` "sequence" or a named model's features.
 
-    The inner folds choose among the combinations in `grid`; of equals, the first.
+    The inner folds choose among the combinations in `grid`; of equals, the first. As a `baseline`,
+    it is one of the models that the others must beat.
     """
 
     estimator: Any
     on: str
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    baseline: bool = False
 
 
 def describe(name: str, given: Estimator) -> EstimatorModel:
     if not isinstance(given, Estimator):
-        raise InputError(f'{name}: say what it reads, as in Estimator({given!r}, on="kmer3").')
+        raise InputError(f'{name}: say what it reads, as in Estimator({given!r}, on="sequence").')
     try:
         grid = ParameterGrid(dict(given.grid))
         if len(grid) > MOST_CANDIDATES:
@@ -49,7 +51,11 @@ def describe(name: str, given: Estimator) -> EstimatorModel:
     # An edit to the user's own code cannot be seen, so no earlier result of it is trusted.
     digest = uuid.uuid4().hex if _has_own_code(candidates) else joblib.hash(candidates)
     return EstimatorModel(
-        on=given.on, description=_shown(given.estimator), digest=digest, candidates=candidates
+        on=given.on,
+        description=_shown(given.estimator),
+        digest=digest,
+        baseline=given.baseline,
+        candidates=candidates,
     )
 
 

@@ -1,9 +1,10 @@
 """The user's own scikit-learn estimator, as a learner."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 
 from cgassets.core.errors import InputError
@@ -13,17 +14,37 @@ from cgassets.models.learner import Fit, Learner, Request
 from cgassets.targets.base import Floats
 
 
+class Rows(NamedTuple):
+    """What an estimator reads of each gene: a row of numbers, or its sequence."""
+
+    genes: list[str]
+    values: NDArray[Any]
+    has_gaps: bool = False
+
+    @classmethod
+    def side_by_side(cls, features: Sequence[Features]) -> Self:
+        """Return all the sets of features as one."""
+        if not (sets := [one for one in features if one.genes]):
+            return cls([], np.empty(0))
+        values = np.hstack([one.dense for one in sets])
+        return cls(list(sets[0].genes), values, any(one.has_gaps for one in sets))
+
+    def followed_by(self, other: Rows) -> Rows:
+        values = np.concatenate([self.values, other.values])
+        return Rows([*self.genes, *other.genes], values, self.has_gaps or other.has_gaps)
+
+
 class EstimatorLearner(Learner):
-    """It reads all the sets of features side by side, with gaps filled but nothing scaled."""
+    """It reads a list of sequences, or else features with their gaps filled but nothing scaled."""
 
     rules = ESTIMATOR_RULES
 
     def __init__(
-        self, features: Sequence[Features], estimators: Mapping[str, Any], seed: int
+        self, given: Rows | Sequence[Features], estimators: Mapping[str, Any], seed: int
     ) -> None:
-        self._rows = {gene: row for row, gene in enumerate(features[0].genes)}
-        self._matrix = np.hstack([one.dense for one in features])
-        self._has_gaps = any(one.has_gaps for one in features)
+        rows = given if isinstance(given, Rows) else Rows.side_by_side(given)
+        self._rows = {gene: row for row, gene in enumerate(rows.genes)}
+        self._matrix, self._has_gaps = rows.values, rows.has_gaps
         self._estimators, self._seed = estimators, seed
         self.candidates = list(estimators)
 
@@ -37,7 +58,7 @@ class EstimatorLearner(Learner):
             for name in request.candidates
         ]
 
-    def _outputs(self, name: str, request: Request, rows: Floats) -> Floats:
+    def _outputs(self, name: str, request: Request, rows: NDArray[Any]) -> Floats:
         """Fit one candidate on the first of `rows`, and return the outputs of the rest."""
         estimator = clone(self._estimators[name])
         unseeded = [
@@ -46,7 +67,8 @@ class EstimatorLearner(Learner):
             if key.rpartition("__")[2] == "random_state" and value is None
         ]
         estimator.set_params(**dict.fromkeys(unseeded, self._seed))
-        train, scored = np.split(rows.copy(), [len(request.train)])  # it may work in place
+        parts = np.split(rows.copy(), [len(request.train)])  # it may work in place
+        train, scored = (part.tolist() if part.ndim == 1 else part for part in parts)
         try:
             return request.target.fit_estimator(estimator, train, request.labels, scored)
         except Exception as error:  # the user's own code
