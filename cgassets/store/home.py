@@ -1,6 +1,8 @@
 """Where everything lives."""
 
+import glob
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,6 +12,19 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cgassets.core.errors import InputError
+from cgassets.core.files import file_sha256, replacing
+
+SUITE_TASK = "suite_answers"
+_held: set[Path] = set()  # the locks that this process is `holding`
+
+
+def link(file: Path, name: Path) -> bool:
+    """Give a file a second name. Return False if the file system has no hard links."""
+    try:
+        name.hardlink_to(file)
+    except OSError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -57,6 +72,17 @@ class Home:
         """Return the folder with copies of the user's files that a model needs to predict."""
         return self.root / "models" / study / f"{model}.copy"
 
+    def keep_copy(self, file: Path, study: str, model: str) -> Path:
+        """Copy a file into `copies`. Its bytes are stored once, however many models keep it."""
+        copy, size = self.copies(study, model) / file.name, file.stat().st_size
+        others = self.root.glob(f"models/*/*.copy/{glob.escape(file.name)}")
+        alike = (other for other in others if other.stat().st_size == size)
+        same = next((other for other in alike if file_sha256(other) == file_sha256(file)), None)
+        with replacing(copy) as scratch:
+            if not (same and link(same, scratch)):
+                shutil.copyfile(file, scratch)
+        return copy
+
     def alignment_cache(self, identity: str) -> Path:
         """Return the folder that keeps the pairs which any study has aligned in this way."""
         return self.root / "alignment_cache" / identity[:20]
@@ -66,6 +92,13 @@ class Home:
 
     def precision_note(self, study: str, model: str, identity: str) -> Path:
         return self.receipts(study) / f"precision.{model}.{identity[:12]}.txt"
+
+    def precision_notes(self, study: str) -> list[Path]:
+        return sorted(self.receipts(study).glob("precision.*.txt"))
+
+    def estimators(self, study: str) -> Path:
+        """Return the file that describes the estimators which a study was given from Python."""
+        return self.studies / f"{study}.estimators.json"
 
     def slurm_logs(self, study: str) -> Path:
         return self.root / "slurm" / study
@@ -125,12 +158,20 @@ class Home:
 
     @contextmanager
     def holding(self, name: str) -> Iterator[None]:
-        """Hold a lock whose name is used only once, and remove its file afterwards."""
+        """Hold a lock whose name is used only once, and remove its file afterwards.
+
+        The studies of one run each ask for its lock, so a process may ask again.
+        """
+        if (file := self.lock_file(name)) in _held:
+            yield
+            return
         with self.lock(name):
+            _held.add(file)
             try:
                 yield
             finally:
-                self.lock_file(name).unlink(missing_ok=True)
+                _held.remove(file)
+                file.unlink(missing_ok=True)
 
     def locks_of_work(self, study: str) -> list[FileLock]:
         """Return the locks of a study's runs and tasks, of which one is held while it runs."""
@@ -159,6 +200,13 @@ class Home:
 
     def receipt(self, study: str, task: str) -> Path:
         return self.receipts(study) / f"{task}.json"
+
+    def suite_receipt(self, suite: str) -> Path:
+        return self.receipt(suite, SUITE_TASK)
+
+    def pooled_suites(self) -> list[str]:
+        """Return the suites that have results. A suite and a study never share a name."""
+        return sorted(file.parent.name for file in self.root.glob(f"receipts/*/{SUITE_TASK}.json"))
 
     def link(self, study: str) -> Path:
         return self.studies / f"{study}.link"

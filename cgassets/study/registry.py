@@ -68,16 +68,15 @@ def register(
     if path.parent == home.studies and path.stem != study.name:
         raise InputError(f'{path}: name is "{study.name}", but must be that of the file.')
     _require_free_name(home, study)
+    _require_apart_from_suites(home, study)
     if home.is_read_only:
         return study
     if path.parent != home.studies:
         Link.to(path, home.root, text).write(home.link(study.name))
     if estimators:
-        write_text(
-            _estimator_file(home, study.name), ESTIMATORS.dump_json(dict(estimators)).decode()
-        )
+        write_text(home.estimators(study.name), ESTIMATORS.dump_json(dict(estimators)).decode())
     elif estimators is not None:
-        _estimator_file(home, study.name).unlink(missing_ok=True)
+        home.estimators(study.name).unlink(missing_ok=True)
     return study
 
 
@@ -107,13 +106,26 @@ def _require_free_name(home: Home, study: Study) -> None:
         )
 
 
-def _estimator_file(home: Home, study: str) -> Path:
-    return home.studies / f"{study}.estimators.json"
+def _require_apart_from_suites(home: Home, study: Study) -> None:
+    """Refuse a study and a suite of one name, since both keep their results under it."""
+    for suite in home.pooled_suites():
+        if identifier(suite) == identifier(study.name):
+            raise InputError(
+                f'{study.file}: the name "{study.name}" belongs to a suite. Choose another name.'
+            )
+    known = home.study_names() if study.suite else []
+    for name in [study.name, *known]:
+        is_alike = identifier(name) == identifier(study.suite or "")
+        if is_alike and (name == study.name or _holds(home, name)):
+            raise InputError(
+                f'{study.file}: suite is "{study.suite}", but a study is named "{name}". Give the '
+                "suite another name."
+            )
 
 
 def _estimators(home: Home, study: str) -> dict[str, EstimatorModel]:
     """Their descriptions keep their results current for commands that cannot fit them."""
-    path = _estimator_file(home, study)
+    path = home.estimators(study)
     try:
         return ESTIMATORS.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:

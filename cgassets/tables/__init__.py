@@ -11,3 +11,4 @@ from cgassets.tables.features import *
 from cgassets.tables.folds import *
 from cgassets.tables.results import *
 from cgassets.tables.predictions import *
+from cgassets.tables.suites import *
