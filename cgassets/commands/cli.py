@@ -2,10 +2,12 @@
 
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from cgassets.commands.evaluate_options import Jobs, evaluate
 from cgassets.core.errors import InputError
@@ -30,10 +32,26 @@ def _home() -> Home:
     return open_home()
 
 
-@app.command(context_settings={"allow_extra_args": True})
+class _ListsModelsLast(TyperCommand):
+    """Reads `STUDY --only a b` as `STUDY --only a --only b`, and so takes b for no study."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words, has_study, lists_models = [], False, False
+        for before, word in pairwise(["", *args]):
+            if word.startswith("-"):
+                lists_models = has_study and word.partition("=")[0] == "--only"
+            elif before not in ("--only", "--jobs"):
+                words += ["--only"] if lists_models else []
+                has_study = True
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
+@app.command(cls=_ListsModelsLast)
 def run(
-    context: typer.Context,
-    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    studies: Annotated[
+        list[str], typer.Argument(metavar="STUDY...", help=f"{STUDY_HELP} Or a suite's name.")
+    ],
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="MODEL...", help="Run just these models. The baselines always run."),
@@ -42,10 +60,13 @@ def run(
 ) -> None:
     """Compute what is missing or outdated, and show the results."""
     from cgassets.commands.running import run_and_show
+    from cgassets.commands.suites import is_suite, run_several_and_show
 
-    if context.args and not only:
-        raise typer.BadParameter(f"one study at a time, but {context.args[0]} follows it")
-    run_and_show(_home(), study, [*(only or []), *context.args], jobs)
+    home = _home()
+    if len(studies) > 1 or is_suite(home, studies[0]):
+        run_several_and_show(home, studies, only or [], jobs)
+    else:
+        run_and_show(home, studies[0], only or [], jobs)
 
 
 app.command()(evaluate)
@@ -54,13 +75,19 @@ app.command()(evaluate)
 @app.command()
 def predict(
     study: Annotated[str, typer.Argument(help=STUDY_HELP)],
-    model: Annotated[str, typer.Option(help="A baseline or one of the study's own models.")],
     genes: Annotated[
-        list[str] | None, typer.Argument(help="Symbols, Entrez or Ensembl ids.")
+        list[str] | None,
+        typer.Argument(
+            help="A table or FASTA file of sequences; or symbols, Entrez or Ensembl ids."
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The default is the winner after a yes, and else the best baseline."),
     ] = None,
     fasta: Annotated[
         Path | None,
-        typer.Option(help="Coding sequences or proteins; for a promoter model, promoters."),
+        typer.Option("--file", "--fasta", help="A table or FASTA file, whatever its name."),
     ] = None,
     csv: Annotated[bool, typer.Option("--csv", help="Write every column as CSV.")] = False,
 ) -> None:
@@ -79,6 +106,17 @@ def folds(
     from cgassets.commands.folds import write_folds
 
     write_folds(_home(), study, output)
+
+
+@app.command()
+def export(
+    study: Annotated[str, typer.Argument(help=STUDY_HELP)],
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+) -> None:
+    """Write one study as a home of its own, which serves predict, sql and verify."""
+    from cgassets.commands.exporting import export_and_show
+
+    export_and_show(_home(), study, folder)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """`cgassets predict`."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -7,25 +8,33 @@ import pandas as pd
 
 from cgassets.core.errors import InputError
 from cgassets.core.exports import write_csv
-from cgassets.engine.predicting import predict
+from cgassets.engine.predicting import predict, recommended_model
 from cgassets.statistics.limits import why_no_interval
 from cgassets.store.home import Home
 from cgassets.study.built_in import find_study
 
+FILE_NAME = re.compile(r"\.(csv|tsv|txt|xlsx?|parquet|jsonl?|fa|faa|fna|fasta)(\.gz)?$")
+
 
 def predict_and_show(
-    home: Home, name: str, model: str, genes: list[str], fasta: Path | None, *, as_csv: bool
+    home: Home, name: str, model: str | None, genes: list[str], file: Path | None, *, as_csv: bool
 ) -> None:
-    study, names = find_study(home, name), " ".join(genes).replace(",", " ").split()
+    """Score the named genes and a file's sequences, and say how far to trust the scores."""
+    study, aside = find_study(home, name), sys.stderr if as_csv else sys.stdout
+    if not file and len(genes) == 1 and _names_a_file(genes[0]):
+        file, genes = Path(genes[0]), []
+    names = " ".join(genes).replace(",", " ").split()
+    if not model:
+        model, why = recommended_model(home, study)
+        print(f"Using {model}, {why}. For another model, add --model NAME.\n", file=aside)
     rows, outputs, how_to_read, chance, (estimate, low, high), setting = predict(
-        home, study, model, names, fasta
+        home, study, model, names, file
     )
     scored, wording = rows[rows["not_scored"].isna()], study.wording
     if as_csv:
         write_csv(sys.stdout, rows.columns, rows.itertuples(index=False))
     elif len(scored):
         print(_as_text(scored, outputs), end="\n\n")
-    aside = sys.stderr if as_csv else sys.stdout
     for gene, reason in rows[["name", "not_scored"]].dropna().itertuples(index=False):
         print(f"Not scored: {gene}: {reason}.", file=aside)
     if scored.empty:
@@ -44,6 +53,11 @@ def predict_and_show(
     if not interval:
         print(why_no_interval(wording), file=aside)
     print("A prediction is a hypothesis.", file=aside)
+
+
+def _names_a_file(word: str) -> bool:
+    """Return whether a word is a file, or else looks like one that was mistyped."""
+    return Path(word).is_file() or bool(FILE_NAME.search(word))
 
 
 def _as_text(rows: pd.DataFrame, outputs: dict[str, list[str]]) -> str:

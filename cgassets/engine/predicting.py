@@ -11,14 +11,16 @@ from cgassets.core.errors import InputError
 from cgassets.core.progress import silent
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
+from cgassets.folds.settings import leading_setting
 from cgassets.pipeline.outside_genes import request_step
-from cgassets.pipeline.predict.queries import by_name, from_fasta
+from cgassets.pipeline.predict.queries import by_name, from_file
 from cgassets.pipeline.predict.query_genes import training_genes
 from cgassets.pipeline.predict.scoring import score
 from cgassets.steps.context import StepContext
 from cgassets.steps.query_genes import QueryGenes
 from cgassets.steps.step import step_name
 from cgassets.steps.task import Task
+from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.study import Study
 
@@ -34,18 +36,44 @@ class Prediction(NamedTuple):
     setting: str  # on whose folds the final model was selected
 
 
+def recommended_model(home: Home, study: Study) -> tuple[str, str]:
+    """Return the model that the answer recommends for new sequences, and the reason as a clause.
+
+    That is the best of the headline's models with a yes, or else the best baseline.
+    """
+    plan = Plan(home, study)
+
+    def read(table: tables.Table) -> pd.DataFrame:
+        if (task := plan.task(table.name)).status != "current":
+            raise InputError(f"{study.name} is not up to date. First: cgassets run {study.name}")
+        return parquet.read([home.tables / task.artifact(table).file])
+
+    summary, answers = read(tables.SUMMARY), read(tables.ANSWERS)
+    setting, metric = leading_setting(summary["setting"].unique()), study.wording.primary
+    scores = summary.query(f"setting == '{setting}' and subset == 'all' and metric == '{metric}'")
+    scores = scores.groupby("model")["estimate"].mean().filter(study.fitted_models)
+    is_yes = (answers["setting"] == setting) & (answers["answer"] == "yes")
+    winners = list(answers.loc[is_yes & answers["in_headline"].astype(bool), "model"])
+    if len(usable := scores.filter(winners)):
+        return str(usable.idxmax()), "which beats every baseline"
+    why = "no model is shown to beat it"
+    if winners:
+        why = f"{winners[0]} was made elsewhere and cannot score here"
+    return str(scores.filter(list(study.baselines)).idxmax()), f"the best baseline, since {why}"
+
+
 def predict(
-    home: Home, study: Study, model: str, names: Sequence[str], fasta: Path | None
+    home: Home, study: Study, model: str, names: Sequence[str], file: Path | None
 ) -> Prediction:
     """Return a final model's predictions: one row per name, then one per sequence."""
     context, asked = _context(home, study, model), []
     training = training_genes(context)
     if names:
         asked.append(by_name(context, training, names))
-    if fasta:
-        asked.append(from_fasta(context, training, fasta))
+    if file:
+        asked.append(from_file(context, training, file))
     if not asked:
-        raise InputError("Name some genes, or give a FASTA file of sequences.")
+        raise InputError("Name some genes, or give a table or FASTA file of sequences.")
     metric = study.wording.primary
     setting = context.read(tables.FINAL_MODELS)["setting"].iloc[0]
     arm = f"setting == '{setting}' and subset == 'all' and metric == '{metric}'"

@@ -45,8 +45,8 @@ def by_name(context: StepContext, training: pd.DataFrame, names: Sequence[str]) 
     return QueryGenes(in_order, pd.concat([sequences, aligned.sequences]))
 
 
-def from_fasta(context: StepContext, training: pd.DataFrame, path: Path) -> QueryGenes:
-    """Return a FASTA file's sequences: proteins, CDS, dna, or the region that the model reads."""
+def from_file(context: StepContext, training: pd.DataFrame, path: Path) -> QueryGenes:
+    """Return a file's sequences: proteins, CDS, dna, or the region that the model reads."""
     entries, inputs = read_fasta(path), context.config.inputs
     _require_few(len(entries))
     share = share_of_dna([entry.sequence for entry in entries])
