@@ -63,7 +63,7 @@ _declare_view(
 )
 _declare_view(
     "hardest_genes",
-    "One row per gene, those most often predicted wrongly first. The prior does not count.",
+    "One row per gene, those that all models but the prior get wrong most often first.",
     """
     SELECT study, gene_id, symbol, label, count(*) AS predictions,
         sum((predicted <> label)::INTEGER)::BIGINT AS wrong, wrong / predictions AS error_rate,
@@ -82,6 +82,53 @@ _declare_view(
         number("error_rate", "Their share."),
         number("mean_error", "Numbers: how far off they are, on average."),
     ),
+)
+_declare_view(
+    "ranked_errors",
+    "One row per model, arm and test gene: that model's prediction, its worst errors first.",
+    """
+    SELECT study, model, setting, subset, repeat, gene_id, label, predicted, predicted_value,
+        predicted <> label AS is_wrong,
+        coalesce(
+            calibrated_probabilities[predicted],
+            if(probability >= threshold, calibrated_probability, 1 - calibrated_probability)
+        ) AS chance,
+        abs(predicted_value - value) AS error,
+        row_number() OVER (
+            PARTITION BY study, model, setting, subset, repeat
+            ORDER BY coalesce(error, if(is_wrong, chance, -1 - chance)) DESC, gene_id
+        ) AS rank
+    FROM fold_predictions ORDER BY study, model, setting, subset, repeat, rank
+    """,
+    MODEL,
+    *ARM,
+    count("rank", "1 is the surest wrong call, or the number that is furthest off."),
+    GENE,
+    LABEL,
+    *optional(
+        text("predicted", "Classes: the one that is called."),
+        number("chance", "Its calibrated probability."),
+        flag("is_wrong", "Whether it is another class than the label."),
+        number("predicted_value", "Numbers: the prediction."),
+        number("error", "How far off it is."),
+    ),
+)
+_declare_view(
+    "leakage_recall",
+    "One row per model, setting and class, for test genes with a training hit and those without.",
+    """
+    SELECT study, model, setting, p.label, hit_gene_id IS NOT NULL AS has_hit,
+        count(DISTINCT gene_id) AS genes, avg((predicted = p.label)::INTEGER) AS recall
+    FROM fold_predictions AS p JOIN leakage USING (study, setting, subset, repeat, gene_id)
+    WHERE subset = 'all' AND predicted IS NOT NULL
+    GROUP BY study, model, setting, p.label, has_hit ORDER BY ALL
+    """,
+    MODEL,
+    SETTING,
+    text("label", "The true class."),
+    flag("has_hit", "Whether these genes have a relative in training."),
+    count("genes", "Test genes for which that is so in some repeat."),
+    number("recall", "The share of their predictions that is right, over all folds and repeats."),
 )
 _declare_view(
     "confusion",
