@@ -1,97 +1,104 @@
-"""What a run ends with: the paper's Table 2, and the answer."""
+"""What the terminal says of a study: what was read, the scores that matter, and the answer."""
 
+import shutil
 import sys
-from functools import partial
-from typing import NamedTuple
+import textwrap
+from typing import Any
 
 from rich.console import Console
-from rich.table import Table
 
 from cgassets.engine.planner import Plan
-from cgassets.statistics.limits import why_no_interval
+from cgassets.folds.settings import PUBLISHED, leading_setting, setting_named
+from cgassets.report.words import model_label, setting_words, telling_models
 from cgassets.store.database import connect
 from cgassets.store.home import Home
 from cgassets.study import Study
-from cgassets.targets.wording import Wording
 
+READING = "SELECT sentence FROM reading WHERE study = '{study}' ORDER BY position"
 SCORES = """
-    SELECT model, setting, mean, sd, low, high, genes FROM repeat_summary
+    SELECT model, setting, mean FROM repeat_summary
     WHERE study = '{study}' AND subset = 'all' AND metric = '{metric}'
 """
+RIVALS = "SELECT setting, rival, in_headline FROM answers WHERE study = '{study}'"
+WIDEST = 100  # characters in a line of sentences
 
 
-class Score(NamedTuple):
-    """A row of `SCORES`."""
-
-    model: str
-    setting: str
-    mean: float
-    sd: float | None
-    low: float | None
-    high: float | None
-    genes: int
-
-    def as_text(self, wording: Wording) -> str:
-        """Return the score, with its spread and interval if it has them."""
-        show = partial(wording.show, more_digits=1)  # as in the paper's tables
-        text = show(self.mean)
-        if self.sd is not None:
-            text += f" ± {show(self.sd)}"
-        if self.low is not None and self.high is not None:
-            text += f" [{show(self.low)}, {show(self.high)}]"
-        return text
+def show_reading(home: Home, study: Study) -> None:
+    """Print the sentences on what was read, so that a mistake shows before the long work."""
+    if sentences := [_wrapped(sentence) for (sentence,) in _rows(home, study, READING)]:
+        print(*sentences, sep="\n", flush=True)
 
 
 def show_results(home: Home, plan: Plan) -> None:
-    width = None if sys.stdout.isatty() else 10_000
-    study, console = plan.study, Console(highlight=False, markup=False, width=width)
-    unit = ", in percent" if study.wording.in_percent else ""
-    console.print(f"\n{study.name}: mean outer-fold {study.wording.name}{unit}", style="bold")
+    """Print the scores and the answer. The report step wrote the sentences, so this is quick."""
+    study, report = plan.study, plan.task("report").published.notes
+    print()
     if study.synthetic:
-        console.print(
-            "SYNTHETIC: made-up data or random-weight encoders. This says nothing of biology."
-        )
-    scores = _read_scores(home, study)
-    console.print(_score_table(study, scores))
-    if study.splits.repeats > 1:
-        repeats = f"Means of {study.splits.repeats} repeats, ± their standard deviation."
-        console.print(repeats, style="dim")
-    if any(row.low is not None for row in scores):
-        console.print(
-            f"In brackets: {study.bootstrap.level:.0%} paired bootstrap intervals, given the "
-            "fitted models.\nThey are too narrow to serve as a test.",
-            style="dim",
-        )
-    if any(row.low is None for row in scores):
-        console.print(why_no_interval(study.wording), style="dim")
-    console.print()
+        print("SYNTHETIC: made-up data or random-weight encoders. This says nothing of biology.")
+    print(*_score_table(home, study), "", sep="\n")
+    Console(highlight=False, markup=False, emoji=False).print(
+        _wrapped(str(report["answer"])), style="bold", soft_wrap=True
+    )
+    for line in str(report["details"]).splitlines():
+        print(_wrapped(line, indent="  "))
+    print()
     if plan.pending_models:
-        console.print(f"Pending: {', '.join(plan.pending_models)}")
+        print(f"Pending: {', '.join(plan.pending_models)}")
     if study.compare_with_paper:
         notes = plan.task("paper_comparison").published.notes
         agreement = f"{notes['agreeing']} of the paper's {notes['figures']} figures agree"
-        console.print(f"{agreement}; see the table paper_comparison.")
-    report = plan.task("report").published.notes
-    console.print(report["answer"], style="bold")
-    console.print(report["details"])
-    console.print(f"\nReport: {home.report(study.name)}", soft_wrap=True)
+        print(f"{agreement}; see the table paper_comparison.")
+    print(f"Report: {home.report(study.name)}")
 
 
-def _read_scores(home: Home, study: Study) -> list[Score]:
+def _wrapped(text: str, indent: str = "") -> str:
+    """Return a text broken at spaces to fit a terminal. In a file or a pipe it stays one line."""
+    if not sys.stdout.isatty():
+        return indent + text
+    return textwrap.fill(
+        text,
+        min(WIDEST, shutil.get_terminal_size().columns),
+        initial_indent=indent,
+        subsequent_indent=2 * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _rows(home: Home, study: Study, template: str) -> list[tuple[Any, ...]]:
     # A name is letters, digits, _ and -. Binding it as a parameter would make DuckDB import pandas.
-    query = SCORES.format(study=study.name, metric=study.wording.primary)
+    query = template.format(study=study.name, metric=study.wording.primary)
     with connect(home, query) as connection:
-        return [Score(*row) for row in connection.sql(query).fetchall()]
+        return connection.sql(query).fetchall()
 
 
-def _score_table(study: Study, scores: list[Score]) -> Table:
-    """Return a row per evaluated model, and a column per setting."""
-    cells = {(row.model, row.setting): row.as_text(study.wording) for row in scores}
-    genes = {row.model: row.genes for row in sorted(scores, key=lambda row: row.genes)}
-    settings = [s for s in study.settings if any(row.setting == s for row in scores)]
-    table = Table("model", *settings, "genes", box=None, pad_edge=False, padding=(0, 2))
-    table.columns[0].no_wrap = True
-    for model in filter(genes.__contains__, study.all_models):
-        name = f"{model} (random weights)" if model in study.random_weight_models else model
-        table.add_row(name, *(cells.get((model, s), "") for s in settings), str(genes[model]))
-    return table
+def _score_table(home: Home, study: Study) -> list[str]:
+    """Return the lines of a table with a row per model that matters, and a column per setting."""
+    scores = {(model, setting): mean for model, setting, mean in _rows(home, study, SCORES)}
+    settings = sorted(  # from the loosest to the strictest, and then the published one
+        (name for name in study.settings if ("prior", name) in scores),
+        key=lambda name: (name == PUBLISHED, -setting_named(name).rank),
+    )
+    answers = _rows(home, study, RIVALS)
+    main = leading_setting([setting for setting, _, counts in answers if counts] or settings)
+    rivals = [rival for setting, rival, _ in answers if setting == main]
+    shown = telling_models(study, scores, rivals, main)
+
+    headings = [setting_words(name).heading.rpartition(" ") for name in settings]
+    rows = [
+        [study.wording.title, "", *(top for top, _, _ in headings)],
+        ["", "", *(bottom for _, _, bottom in headings)],
+    ]
+    for model in shown:
+        name = model_label(study, model)
+        name += " (random weights)" if model in study.random_weight_models else ""
+        role = "baseline" if model in study.baselines else "your model"
+        cells = [study.wording.show(scores.get((model, s), float("nan"))) for s in settings]
+        rows.append([f"  {name}", role, *cells])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
+
+    guess = f"guessing scores {study.wording.show(scores['prior', main])}"
+    if weaker := len(study.baselines.keys() - {*shown, "prior"}):
+        return [*lines, f"  and {weaker} weaker baseline{'s' if weaker > 1 else ''}; {guess}"]
+    return [*lines, f"  {guess}"]

@@ -24,10 +24,10 @@ def report_step(study: Study, steps: list[Step]) -> Step:
     return Step(
         (tables.REPORT,),
         report,
-        6,
+        7,
         "results",
         reads=[(step.name, table) for step in steps for table in step.writes],
-        config=Config(study=described),
+        config=Config(study=described, sources=list(study.sources), reported=study.reported),
         implied={"study": study},
         stage=Stage.REPORT,
     )

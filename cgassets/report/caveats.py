@@ -9,10 +9,15 @@ TOO_GOOD = 0.97
 MOST_STRETCHES = 4
 
 
+def warnings(evidence: Evidence) -> Iterator[str]:
+    """Yield what may make the answer misleading. The terminal gives these too."""
+    for sentences in (_shared, _features, _made_elsewhere):
+        yield from sentences(evidence)
+
+
 def caveats(evidence: Evidence) -> Iterator[str]:
-    """Yield the sentences that follow the answer."""
-    kinds = _cohort, _shared, _chance, _own_groups, _features, _made_elsewhere, _untrained
-    for sentences in kinds:
+    """Yield the lesser facts that the report gives below its first screen."""
+    for sentences in (_cohort, _chance, _own_groups, _untrained):
         yield from sentences(evidence)
     yield from evidence.dropped
 
@@ -20,7 +25,7 @@ def caveats(evidence: Evidence) -> Iterator[str]:
 def _cohort(evidence: Evidence) -> Iterator[str]:
     """Yield how many labelled genes lack a sequence."""
     if lost := len(evidence.query("FROM cohort WHERE status = 'eligible'")) - len(evidence.labels):
-        yield f"{lost:,} more genes have a label but no usable sequence."
+        yield f"{lost:,} more {evidence.noun}s have a label but no usable sequence."
 
 
 def _shared(evidence: Evidence) -> Iterator[str]:
@@ -52,13 +57,13 @@ def _chance(evidence: Evidence) -> Iterator[str]:
 
 
 def _own_groups(evidence: Evidence) -> Iterator[str]:
-    """Yield how many pairs of homologs each of the user's own groupings leaves across folds."""
+    """Yield how many pairs of close relatives each of the user's own groupings splits."""
     for arm in evidence.first_repeat("split_diagnostics").to_dict("records"):
         if arm["setting"] in evidence.study.groups:
             yield (
-                f"The {arm['setting']} groups gather {len(evidence.labels):,} genes into "
-                f"{arm['components']:,} sets, and leave {arm['crossing_edges']:,} of "
-                f"{arm['edges']:,} pairs of homologs in different folds."
+                f"The {arm['setting']} groups gather {len(evidence.labels):,} {evidence.noun}s "
+                f"into {arm['components']:,} sets, and split {arm['crossing_edges']:,} of "
+                f"{arm['edges']:,} pairs of close relatives between training and test."
             )
 
 
@@ -67,14 +72,15 @@ def _features(evidence: Evidence) -> Iterator[str]:
     columns, genes = evidence.query("FROM feature_columns"), len(evidence.labels)
     for model, missing in columns.groupby("model")["missing"].min().items():
         if missing > WORTH_MENTIONING * genes:
-            yield f"Each feature of {model} is missing for at least {missing:,} of {genes:,} genes."
+            share = f"{missing:,} of {genes:,} {evidence.noun}s"
+            yield f"Each feature of {model} is missing for at least {share}."
     said = " ".join(evidence.answers_in(evidence.main_setting)["reason"].dropna())
     for leak in evidence.query("FROM feature_leaks").itertuples():
         if leak.reason not in said and leak.model in evidence.models:
             yield f"The score of {leak.model} may be inflated, because {leak.reason}."
     scores = evidence.scores_in(evidence.main_setting).set_index("model")["mean"]
     for model in columns["model"].unique():
-        if scores[model] >= TOO_GOOD:
+        if scores.get(model, 0) >= TOO_GOOD:
             yield f"{model} is almost never wrong: were the labels made from its columns?"
 
 
@@ -84,7 +90,7 @@ def _made_elsewhere(evidence: Evidence) -> Iterator[str]:
         if name not in evidence.study.fitted_models:
             yield (
                 f"{name} was trained elsewhere, and its training is unknown to us: it may have "
-                "seen the test genes or their relatives."
+                f"seen the test {evidence.noun}s or their relatives."
             )
 
 

@@ -26,7 +26,7 @@ def cohort_flow(stages: Sequence[tuple[str, str]]) -> Figure:
 
 
 @styled
-def nested_folds(outer: int, inner: int) -> Figure:
+def nested_folds(outer: int, inner: int, noun: str) -> Figure:
     """Draw the outer folds, and the inner folds of one training set."""
     figure, panel = _canvas(2.78)
     left, across = 0.1, WIDTH - 0.2
@@ -37,12 +37,12 @@ def nested_folds(outer: int, inner: int) -> Figure:
             fill = {"fc": colour, "hatch": hatch} if row == column else {"fc": PALE}
             panel.add_patch(Rectangle(corner, width / folds, height / folds, ec="white", **fill))  # type: ignore[arg-type]
 
-    panel.text(left, 0.27, f"{outer} outer folds: each gene is tested once (solid)")
+    panel.text(left, 0.27, f"{outer} outer folds: each {noun} is tested once (solid)")
     grid(0.36, 0.85, across, outer, BLUE, "")
     panel.text(left, 1.47, f"{inner} inner folds of each training set (hatched: held out)")
     grid(1.56, 0.55, across * (outer - 1) / outer, inner, ORANGE, "////")
     panel.text(left, 2.38, "The inner folds make every choice, such as the penalty.")
-    panel.text(left, 2.58, "A refit then scores the test genes, whose labels it never sees.")
+    panel.text(left, 2.58, f"A refit then scores the test {noun}s, whose labels it never sees.")
     return figure
 
 

@@ -6,7 +6,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from cgassets.folds.settings import leading_setting
+from cgassets.folds.settings import leading_setting, setting_named
+from cgassets.inputs.nouns import noun_for
+from cgassets.report.words import model_label, reworded, setting_words, telling_models
 from cgassets.study import Study
 from cgassets.targets.base import Target
 from cgassets.targets.wording import Wording
@@ -89,6 +91,44 @@ class Evidence:
         """Return the retained genes' labels."""
         return self.query("SELECT label FROM cohort JOIN retained_genes USING (gene_id)")["label"]
 
+    @cached_property
+    def noun(self) -> str:
+        """Return what one row is called, such as gene or peptide. Its plural ends in s."""
+        study, lengths = self.study, self.query("SELECT length FROM retained_genes")["length"]
+        carried = study.reference.kind == "labels"
+        return noun_for(
+            study.main_input, float(lengths.median()), carried=carried, variants=study.variants
+        )
+
+    def reworded(self, text: str) -> str:
+        """Return a text about genes with this study's noun in their place."""
+        return reworded(text, self.noun)
+
+    def clause(self, setting: str) -> str:
+        """Return the words that end a sentence on a score in this setting."""
+        return self.reworded(setting_words(setting).clause)
+
+    def label(self, model: str) -> str:
+        """Return what a reader sees a model called."""
+        return model_label(self.study, model)
+
+    @cached_property
+    def label_files(self) -> pd.DataFrame:
+        """Return `label_sources`, with the source's name for a file whose own is not known."""
+        return self.query("SELECT * REPLACE (coalesce(file, source) AS file) FROM label_sources")
+
+    @cached_property
+    def quantity(self) -> str:
+        """Return the name of what is predicted: its column's heading, or else class or value."""
+        headings = self.label_files["label_column"].dropna().unique()
+        unnamed = "class" if self.target.classes else "value"
+        return f"“{headings[0]}”" if len(headings) == 1 else unnamed
+
+    @cached_property
+    def reading(self) -> list[str]:
+        """Return the sentences on what was read: the sequences, the labels, and then the rest."""
+        return list(self.query("FROM reading ORDER BY position")["sentence"])
+
     @property
     def make_up(self) -> str:
         """Return the retained genes' labels in words: each class's size, or their range."""
@@ -97,7 +137,7 @@ class Evidence:
             return f"values from {values.min():.4g} to {values.max():.4g}"
         sizes = self.labels.value_counts()
         if len(sizes) > MOST_CLASSES_NAMED:
-            return f"{len(sizes)} classes of {sizes.min():,} to {sizes.max():,} genes"
+            return f"{len(sizes)} classes of {sizes.min():,} to {sizes.max():,} {self.noun}s"
         return listed(
             f"{genes:,} {CANCER_ROLES[label]} ({label})"
             if label in CANCER_ROLES
@@ -105,10 +145,14 @@ class Evidence:
             for label, genes in sizes.sort_index().rename(str).items()
         )
 
-    def explained(self, model: str) -> str:
-        """Return a model's name, with what it is if the user did not name it."""
-        baseline = self.study.built_in_baselines.get(model)
-        return f"{model} ({baseline.describe(model, self.query)})" if baseline else model
+    @cached_property
+    def telling_models(self) -> list[str]:
+        """Return the user's models and the baselines that matter, as the terminal lists them."""
+        rows = self.scores[self.scores["subset"] == "all"]
+        scores = dict(
+            zip(zip(rows["model"], rows["setting"], strict=True), rows["mean"], strict=True)
+        )
+        return telling_models(self.study, scores, self.ranked_answers["rival"], self.main_setting)
 
     @cached_property
     def best_baseline(self) -> str:
@@ -129,9 +173,16 @@ class Evidence:
         return str(scores.drop("prior").idxmax())
 
     @cached_property
+    def calls(self) -> pd.DataFrame:
+        """Return `ranked_errors` for the main setting's first repeat."""
+        arm = f"setting = '{self.main_setting}' AND subset = 'all' AND repeat = 0"
+        return self.query(f"FROM ranked_errors WHERE {arm}")
+
+    @cached_property
     def by_identity(self) -> pd.DataFrame:
         """Return `over_repeats` of `similarity_scores`, the closest hits last."""
         rows = self.over_repeats("similarity_scores", ["model", "band", "lowest_identity"])
+        rows["band"] = rows["band"].where(rows["lowest_identity"].notna(), "no relative")
         return self.in_order(rows.sort_values("lowest_identity", na_position="first"))
 
     @cached_property
@@ -139,6 +190,22 @@ class Evidence:
         """Return `over_repeats` of `leakage_scores`, the genes with a hit first."""
         rows = self.over_repeats("leakage_scores", ["model", "has_hit"])
         return self.in_order(rows.sort_values("has_hit", ascending=False))
+
+    @cached_property
+    def relatives(self) -> pd.DataFrame:
+        """Return by setting the first repeat's counts of test genes, and of pairs that it parts.
+
+        The columns are genes, related, identical, synonymous, edges and crossing_edges. The first
+        four are 0 where nothing was aligned.
+        """
+        counts = self.query("""
+            SELECT setting, count(gene_id) AS genes, count(hit_gene_id) AS related,
+                count(*) FILTER (identical) AS identical,
+                count(*) FILTER (synonymous) AS synonymous, edges, crossing_edges
+            FROM split_diagnostics LEFT JOIN leakage USING (setting, subset, repeat)
+            WHERE subset = 'all' AND repeat = 0 GROUP BY ALL
+        """)
+        return counts.set_index("setting")
 
     @cached_property
     def dropped(self) -> list[str]:
@@ -150,9 +217,9 @@ class Evidence:
             ) GROUP BY setting ORDER BY setting
         """)
         return [
-            f"Under {row.setting}, a family too large for a fold was cut where it is weakest. "
-            f"Up to {row.most:,} genes were dropped from a fold's training set for aligning with "
-            "a test gene, and the inner fits dropped theirs likewise."
+            f"A family of related {self.noun}s was too large to test at once, so it was cut at its "
+            f"weakest links. To keep relatives apart, up to {row.most:,} {self.noun}s were then "
+            "left out of a training set."
             for row in rows.itertuples()
         ]
 
@@ -177,9 +244,10 @@ class Evidence:
         return self.in_order(self.query(f"FROM {table} WHERE subset = 'all' AND repeat = 0"))
 
     def in_order(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Return `rows` sorted by whichever of subset, setting and model they have, as listed."""
+        """Return `rows` sorted by any subset, setting and model: the strictest setting first."""
         study = self.study
-        orders = {"subset": study.subsets, "setting": study.settings, "model": [*study.all_models]}
+        settings = sorted(study.settings, key=lambda name: setting_named(name).rank)
+        orders = {"subset": study.subsets, "setting": settings, "model": [*study.all_models]}
         keys = [key for key in orders if key in rows]
         return rows.sort_values(keys, key=lambda c: c.map(orders[c.name].index), kind="stable")
 

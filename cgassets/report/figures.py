@@ -4,8 +4,10 @@ Each is one narrow panel with its own title and legend, so that it can stand alo
 """
 
 import io
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle
+from math import ceil
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -20,7 +22,8 @@ from matplotlib.ticker import MaxNLocator
 
 from cgassets.targets.wording import Wording
 
-WIDTH, ROW = 4.3, 0.25  # inches
+WIDTH, ROW = 4.3, 0.3  # inches
+LONGEST_ON_ONE_LINE = 20  # letters of a row's name
 INK, GREY, PALE, BLUE, ORANGE = "#1a1a1a", "#767676", "#e4e4e4", "#0072b2", "#d55e00"  # Okabe-Ito
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -42,6 +45,9 @@ OWN: Look = {"marker": "D", "color": BLUE, "ms": 5.5, "ls": ""}
 BASELINE: Look = {"marker": "o", "color": INK, "mfc": "white", "ms": 5.5, "ls": ""}
 BAR: Look = {"color": GREY, "lw": 1.4}
 DASHES: Look = {"color": GREY, "lw": 1, "ls": "--"}
+WITHOUT: Look = {"marker": "o", "color": INK, "ms": 7, "ls": ""}  # relatives in training
+WITH: Look = WITHOUT | {"mfc": "white"}
+TO_BEAT: Look = {"color": ORANGE, "lw": 1.4}
 ANSWERS = {
     "yes": OWN,
     "undecided": OWN | {"mfc": "white"},
@@ -64,6 +70,51 @@ def rendered(figure: Figure, format: str, *, synthetic: bool) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
     return file.getvalue()
+
+
+@styled
+def with_and_without(
+    scores: pd.DataFrame,
+    blue: Collection[str],
+    lines: Mapping[str, float],
+    wording: Wording,
+    title: str,
+) -> Figure:
+    """Draw a row's scores as a filled and a hollow dot, joined. The rows in `blue` stand out.
+
+    `scores` has a column for the filled dots, and may have one for the hollow ones. Its headings
+    go into the legend. `lines` has chance, and before it any score to beat, by their legends.
+    """
+    *to_beat, (guess, chance) = lines.items()
+    frame = Frame(title, [*scores.to_numpy(float).flat, *lines.values()])
+    figure, panel = _panel_of_rows(list(scores.index), wording.title, chance, frame, wording, 2)
+    low, high = panel.get_xlim()
+    panel.set_xlim(low - 0.15 * (high - low), high + 0.15 * (high - low))  # for the numbers
+    for _, score in to_beat:
+        panel.axvline(wording.scale * score, **TO_BEAT)
+    for place, (name, row) in enumerate(scores.iterrows()):
+        colour, dots = BLUE if name in blue else INK, wording.scale * row.to_numpy(float)
+        panel.plot(dots, [place] * len(dots), color=colour, lw=1)
+        for dot, look, score in reversed([*zip(dots, (WITHOUT, WITH), row, strict=False)]):
+            is_left = dot < np.nanmax(dots) or (
+                look is WITHOUT and dot == dots[-1] and len(dots) > 1
+            )
+            panel.plot(dot, place, **look | {"color": colour})
+            panel.annotate(
+                wording.show(score),
+                (dot, place),
+                (-7 if is_left else 7, 0),
+                textcoords="offset points",
+                ha="right" if is_left else "left",
+                va="center_baseline",
+                size=8,
+                color=colour,
+                weight="bold" if look is WITHOUT else "normal",
+                bbox={"fc": "white", "ec": "none", "pad": 0.6},
+            )
+    legend = dict(zip(scores.columns, (WITHOUT, WITH), strict=False))
+    _add_legend(figure, legend | {name: TO_BEAT for name, _ in to_beat} | {guess: DASHES}, 2)
+    return figure
 
 
 @styled
@@ -91,7 +142,7 @@ def differences(rows: pd.DataFrame, wording: Wording, frame: Frame) -> Figure:
         panel.plot([low, high], [place] * 2, **BAR)
         panel.plot(lead, place, **ANSWERS[row["answer"]])
     shown = {answer: look for answer, look in ANSWERS.items() if answer in set(rows["answer"])}
-    _add_legend(figure, shown | {"tested range": BAR, "no lead": DASHES})
+    _add_legend(figure, shown | {"possible range": BAR, "no lead": DASHES})
     return figure
 
 
@@ -114,7 +165,9 @@ def similarity(
         panel.plot(places + shift, score, marker, label=model, color=colour, mfc=face, ms=4.5)
     panel.axhline(wording.scale * chance, label="chance", **DASHES)
     panel.set_xticks(range(len(genes)), [f"{band}\nn = {n:,}" for band, n in genes.items()], size=8)
-    panel.set(xlabel="Identity of the closest training gene", xlim=(-0.5, len(genes) - 0.5))
+    panel.set(
+        xlabel="Identity with the closest relative in training", xlim=(-0.5, len(genes) - 0.5)
+    )
     panel.set_ylabel(wording.title)
     figure.suptitle(title, wrap=True)
     figure.legend(loc="outside lower center", ncols=columns)
@@ -129,32 +182,40 @@ def shortened(name: str, letters: int) -> str:
 def _inches(texts: Sequence[str]) -> float:
     """Return the width of the widest text, in a font as wide as any that a viewer may use."""
     font = FontProperties(family="DejaVu Sans", size=9)
-    return max(text_to_path.get_text_width_height_descent(t, font, False)[0] for t in texts) / 72
+    lines = "\n".join(texts).splitlines()
+    return max(text_to_path.get_text_width_height_descent(t, font, False)[0] for t in lines) / 72
 
 
-def _add_legend(figure: Figure, looks: dict[str, Look]) -> None:
-    """Say in one line at the foot what each symbol means."""
+def _on_two_lines(name: str) -> str:
+    """Return a long name broken at its last + or vs, to leave more room for the scores."""
+    return name if len(name) <= LONGEST_ON_ONE_LINE else re.sub(r"(.*) (\+|vs) ", r"\1\n\2 ", name)
+
+
+def _add_legend(figure: Figure, looks: dict[str, Look], lines: int = 1) -> None:
+    """Say at the foot what each symbol means."""
     symbols = [Line2D([], [], label=meaning, **look) for meaning, look in looks.items()]
     spacing = {"columnspacing": 0.9, "handletextpad": 0.4, "handlelength": 1.4}
-    figure.legend(handles=symbols, loc="lower center", ncols=len(looks), **spacing)
+    figure.legend(handles=symbols, loc="lower center", ncols=ceil(len(looks) / lines), **spacing)
 
 
 def _panel_of_rows(
-    names: list[str], label: str, mark: float, frame: Frame, wording: Wording
+    names: list[str], label: str, mark: float, frame: Frame, wording: Wording, legend_lines: int = 1
 ) -> tuple[Figure, Axes]:
     """Return a figure with an empty row per name, and a dashed line at `mark`."""
-    margin, height = 0.15 + _inches(names), 1.15 + ROW * len(names)
-    width = max(WIDTH, margin + 0.15 + max(2, _inches([label])), 1.1 * _inches([frame.title]))
+    names = [_on_two_lines(name) for name in names]
+    top, foot = 0.39, 0.58 + 0.18 * legend_lines
+    margin, height = 0.15 + _inches(names), top + ROW * len(names) + foot
+    width = max(WIDTH, margin + 0.15 + max(2.6, _inches([label])), 1.1 * _inches([frame.title]))
     figure = Figure((width, height))
     panel = figure.add_axes(
-        (margin / width, 0.76 / height, 0.97 - margin / width, 1 - 1.15 / height)
+        (margin / width, foot / height, 0.97 - margin / width, 1 - (top + foot) / height)
     )
     covered = wording.scale * np.array([mark, *frame.span])
     low, high = np.nanmin(covered), np.nanmax(covered)
     pad = 0.04 * (high - low) + 0.005 * wording.scale
     panel.set(xlabel=label, xlim=(low - pad, high + pad), ylim=(len(names) - 0.4, -0.6))
     figure.suptitle(frame.title, y=1 - 0.15 / height)
-    panel.set_yticks(range(len(names)), names)
+    panel.set_yticks(range(len(names)), names, linespacing=0.95)
     panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     panel.tick_params(axis="y", length=0)
     panel.spines["left"].set_visible(False)

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from cgassets.folds.settings import setting_named
 from cgassets.report.evidence import Evidence, percent
 
 NAMES = """
@@ -15,15 +14,12 @@ NAMES = """
     ) AS t USING (gene_id) GROUP BY gene_id
 """
 SHOWN_AS = "SELECT gene_id AS hit_gene_id, coalesce(symbol, gene_id) AS hit FROM retained_genes"
+MOST_LETTERS = 5_000_000  # of sequence in a page, which must stay small enough to send
 
 
 def tested_genes(evidence: Evidence) -> pd.DataFrame:
-    """Return a row per gene, with its fold, closest training gene and each model's prediction.
-
-    They are from the main setting's first repeat, but for the errors, which count all its repeats.
-    """
-    setting = f"setting = '{evidence.main_setting}' AND subset = 'all'"
-    arm = f"{setting} AND repeat = 0"
+    """Return a row per gene of the main setting's first repeat, with its closest training gene."""
+    arm = f"setting = '{evidence.main_setting}' AND subset = 'all' AND repeat = 0"
     relatives = "SELECT query AS gene_id, count(*) FILTER (query <> target) FROM alignments"
     relatives += " GROUP BY query"
     if evidence.study.homology.edges:
@@ -31,10 +27,9 @@ def tested_genes(evidence: Evidence) -> pd.DataFrame:
             SELECT gene_id, count(*) OVER (PARTITION BY component) - 1
             FROM splits WHERE {arm} AND fold = 0
         """
-    table = evidence.query(f"""
+    return evidence.query(f"""
         SELECT p.symbol, gene_id, s.label, s.fold, hit AS closest_training_gene,
-            hit_label AS closest_label, identity, coalesce(relatives, 0) AS relatives,
-            wrong, predictions, mean_error
+            hit_label AS closest_label, identity, coalesce(relatives, 0) AS relatives
         FROM (FROM splits WHERE {arm} AND role = 'test') AS s
         JOIN retained_genes AS p USING (gene_id)
         LEFT JOIN ({relatives}) AS r(gene_id, relatives) USING (gene_id)
@@ -42,29 +37,25 @@ def tested_genes(evidence: Evidence) -> pd.DataFrame:
             SELECT gene_id, hit_gene_id, hit_label, identity FROM leakage WHERE {arm}
         ) USING (gene_id)
         LEFT JOIN ({SHOWN_AS}) USING (hit_gene_id)
-        LEFT JOIN (
-            SELECT gene_id, sum((predicted <> label)::INTEGER)::BIGINT AS wrong,
-                count(*) AS predictions, avg(abs(predicted_value - value)) AS mean_error
-            FROM fold_predictions WHERE {setting} AND model <> 'prior' GROUP BY gene_id
-        ) USING (gene_id)
         ORDER BY p.symbol, gene_id
     """)
-    table = table.drop(columns="mean_error" if evidence.target.classes else "wrong")
-    columns = "predicted_value AS predicted"
+
+
+def with_predictions(evidence: Evidence, tested: pd.DataFrame) -> pd.DataFrame:
+    """Return `tested_genes` with each model's prediction, under headings that need no key."""
+    headings = {"predicted_value": "predicted value"}
     if evidence.target.classes:
-        columns = """
-            predicted, coalesce(probability, probabilities[predicted]) AS probability,
-            coalesce(
-                calibrated_probabilities[predicted],
-                if(probability >= threshold, calibrated_probability, 1 - calibrated_probability)
-            ) AS chance
-        """
-    rows = evidence.query(f"SELECT model, gene_id, {columns} FROM fold_predictions WHERE {arm}")
-    by_model = rows.set_index("gene_id").groupby("model")
+        headings = {"predicted": "class called", "chance": "chance that this call is right"}
     for model in evidence.main_models:
-        own = by_model.get_group(model).drop(columns="model").add_prefix(f"{model} ")
-        table = table.join(own, on="gene_id")
-    return table
+        own = _calls_of(evidence, model, tested).round({"chance": 4})
+        tested = tested.assign(**{f"{model}: {h}": own[c].to_numpy() for c, h in headings.items()})
+    return tested
+
+
+def _calls_of(evidence: Evidence, model: str, tested: pd.DataFrame) -> pd.DataFrame:
+    """Return a model's rows of `ranked_errors` in the order of `tested`, NaN where it has none."""
+    calls = evidence.calls
+    return calls[calls["model"] == model].set_index("gene_id").reindex(tested["gene_id"])
 
 
 def candidates(evidence: Evidence) -> pd.DataFrame:
@@ -88,59 +79,94 @@ def candidates(evidence: Evidence) -> pd.DataFrame:
 def page_data(evidence: Evidence, tested: pd.DataFrame, ranked: pd.DataFrame) -> dict[str, Any]:
     """Return what `genes.js` shows, from `tested_genes` and `candidates`.
 
-    A list has `headings` and `rows`. A row has its gene's names and its cells.
-    A cell is its text, or a list of the text, the key that sorts it and if it is wrong.
+    A list has `headings` and `rows`. A row has its gene's names, its sequence and its cells. A cell
+    is its text, or a list of the text and the key that sorts it. The tested genes also have each
+    model's `calls`, in the rows' order, of which the page shows one model's at a time.
     """
     names = {row.gene_id: sorted(row.names) for row in evidence.query(NAMES).itertuples()}
+    sequences, classes, noun = _sequences(evidence), evidence.target.classes, evidence.noun
+
+    def row_of(gene: str, content: object) -> list[object]:
+        return [names.get(gene, [gene]), sequences.get(gene, ""), content]
+
+    outcome = ["Class called", "How sure"] if classes else ["Predicted", "Off by"]
+    truth = "True class" if classes else f"True {evidence.quantity}"
+    positive = evidence.study.positive if len(classes) == 2 else "that class"
+    has_ids = bool(tested["symbol"].notna().any())  # else the first column shows them
+    closest, first = "Closest relative in training", noun.capitalize()
+    return {
+        "noun": noun,
+        "usual": evidence.labels.value_counts(normalize=True).to_dict() if classes else None,
+        "tested": {
+            "headings": [first, truth, *outcome, closest, "Fold", *(["Id"] if has_ids else [])],
+            "rows": [
+                row_of(row["gene_id"], _tested_cells(row, bool(classes), has_ids))
+                for row in tested.to_dict("records")
+            ],
+            "calls": {model: _calls(evidence, model, tested) for model in evidence.main_models},
+        },
+        "candidates": {
+            "headings": [
+                *(first, "Rank", "Id", "Status", "Predicted"),
+                *([f"Chance of {positive}"] if classes else []),
+                closest,
+            ],
+            "rows": [
+                row_of(row["gene_id"], _ranked_cells(row)) for row in ranked.to_dict("records")
+            ],
+        },
+        "absent": [row_of(gene, reason) for gene, reason in _absent(evidence, tested).items()],
+    }
+
+
+def _sequences(evidence: Evidence) -> dict[str, str]:
+    """Return each gene's sequence, or none at all if they would make the page too large."""
+    table = "cds" if evidence.study.main_input == "cds" else evidence.study.retained_table.name
+    rows = evidence.query(f"""
+        SELECT gene_id, sequence FROM {table} UNION ALL
+        SELECT gene_id, upper(sequence) FROM label_records
+        WHERE sequence IS NOT NULL AND gene_id NOT IN (SELECT gene_id FROM {table})
+    """)
+    if rows["sequence"].str.len().sum() > MOST_LETTERS:
+        return {}
+    return dict(zip(rows["gene_id"], rows["sequence"], strict=True))
+
+
+def _absent(evidence: Evidence, tested: pd.DataFrame) -> dict[str, str]:
+    """Return by gene_id why a gene of the label files is not among the tested ones."""
     lost = evidence.query("""
         SELECT gene_id, coalesce(symbol, gene_id) AS name, reason FROM exclusions
         WHERE stage IN ('labels', 'reference', 'quality') ORDER BY ALL
     """)
-    absent = {row.gene_id: f"{row.name} was left out: {row.reason}." for row in lost.itertuples()}
-    untested = evidence.query("FROM retained_genes ORDER BY gene_id")
-    for row in untested[~untested["gene_id"].isin(tested["gene_id"])].itertuples():
-        absent[row.gene_id] = f"{row.gene_id} is a training gene of the published split."
-    has_classes, baselines = bool(evidence.target.classes), evidence.study.baselines
-    models = sorted(evidence.main_models, key=baselines.__contains__)
-    apart = (
-        "in its fold, or dropped"
-        if setting_named(evidence.main_setting).drops_relatives
-        else "in its fold"
-    )
-    positive = evidence.study.positive if len(evidence.target.classes) == 2 else "that class"
-    return {
-        "tested": {
-            "headings": [
-                *("Gene", "Label", "Wrong" if has_classes else "Mean error"),
-                *("Closest training gene", *models, "Fold", "Id"),
-            ],
-            "rows": [
-                [names[row["gene_id"]], _tested_cells(row, models, apart)]
-                for row in tested.to_dict("records")
-            ],
-        },
-        "candidates": {
-            "headings": [
-                *("Gene", "Rank", "Id", "Status", "Predicted"),
-                *([f"Chance of {positive}"] if has_classes else []),
-                "Closest training gene",
-            ],
-            "rows": [
-                [names[row["gene_id"]], _ranked_cells(row)] for row in ranked.to_dict("records")
-            ],
-        },
-        "absent": [[names.get(gene, [gene]), reason] for gene, reason in absent.items()],
+    absent = {
+        row["gene_id"]: f"{row['name']} was left out: {row['reason']}."
+        for row in lost.to_dict("records")
     }
+    untested = evidence.query("FROM retained_genes ORDER BY gene_id")
+    for row in untested[~untested["gene_id"].isin(tested["gene_id"])].to_dict("records"):
+        absent[row["gene_id"]] = (
+            f"{_name(row)} is in the published training set, so it is not tested."
+        )
+    return absent
 
 
-def _tested_cells(row: dict[Any, Any], models: list[str], apart: str) -> list[Any]:
-    """Return the cells of a row of `tested_genes`. `apart` says where relatives are kept."""
-    if "wrong" in row:
-        label, errors = row["label"], [f"{row['wrong']} of {row['predictions']}", row["wrong"]]
+def _calls(evidence: Evidence, model: str, tested: pd.DataFrame) -> list[list[Any] | None]:
+    """Return by gene the rank of its error, then the class and its chance, or value and error."""
+    rows = _calls_of(evidence, model, tested)
+    if evidence.target.classes:
+        calls = zip(rows["predicted"], rows["chance"].round(4), strict=True)
     else:
-        label, errors = _number(float(row["label"])), _number(row["mean_error"])
-    calls = [_call(row, model) for model in models]
-    return [_name(row), label, errors, _relative(row, apart), *calls, row["fold"], row["gene_id"]]
+        calls = zip(rows["predicted_value"].map(_rounded), rows["error"].map(_rounded), strict=True)
+    return [
+        None if pd.isna(rank) else [int(rank), *call]
+        for rank, call in zip(rows["rank"], calls, strict=True)
+    ]
+
+
+def _tested_cells(row: dict[Any, Any], has_classes: bool, has_ids: bool) -> list[Any]:
+    """Return the cells of a row of `tested_genes`. The page adds those of a model's call."""
+    label = row["label"] if has_classes else _number(float(row["label"]))
+    return [_name(row), label, _relative(row), row["fold"], *([row["gene_id"]] if has_ids else [])]
 
 
 def _ranked_cells(row: dict[Any, Any]) -> list[Any]:
@@ -154,27 +180,20 @@ def _name(row: dict[Any, Any]) -> str:
     return str(row["gene_id"] if pd.isna(row["symbol"]) else row["symbol"])
 
 
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
 def _number(value: float) -> list[Any]:
-    return [f"{value:.3g}", float(f"{value:.6g}")]
+    return [f"{_rounded(value):g}", value]
 
 
-def _call(row: dict[Any, Any], model: str) -> str | list[Any]:
-    """Return a model's prediction. It sorts from the surest error to the surest right call."""
-    if pd.isna(predicted := row[f"{model} predicted"]):
-        return ""
-    if "wrong" not in row:
-        return _number(predicted)
-    chance, is_wrong = row[f"{model} chance"], predicted != row["label"]
-    text = f"{'✗ ' if is_wrong else ''}{predicted} {chance:.0%}"
-    return [text, round(-chance if is_wrong else chance, 4), is_wrong]
-
-
-def _relative(row: dict[Any, Any], apart: str = "") -> list[Any]:
+def _relative(row: dict[Any, Any]) -> list[Any]:
     """Return the closest training gene with its label and identity, or why there is none."""
     if pd.notna(closest := row["closest_training_gene"]):
         if pd.isna(identity := row.get("identity", float("nan"))):
             return [f"{closest} ({row['closest_label']})", 0]
         return [f"{closest} ({row['closest_label']}, {identity:.0%} identical)", round(identity, 3)]
     if relatives := row.get("relatives"):
-        return [f"none: {relatives:,} relative{'s' if relatives > 1 else ''} {apart}", -1]
+        return [f"none: {relatives:,} relative{'s' if relatives > 1 else ''} kept apart", -1]
     return ["no relative", -2]

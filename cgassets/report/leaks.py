@@ -1,12 +1,12 @@
 """What the report says of relatives in training, and of how much they raise a score."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from cgassets.folds.settings import PUBLISHED, setting_named
-from cgassets.report.evidence import Evidence, percent
+from cgassets.folds.settings import PUBLISHED
+from cgassets.report.evidence import Evidence
+from cgassets.report.words import setting_words
 
 WORTH_MENTIONING = 0.05  # a fall in the score
 NOTICEABLY_EASIER = 0.03  # the score of some genes, over that of all
@@ -14,115 +14,134 @@ NOTICEABLY_EASIER = 0.03  # the score of some genes, over that of all
 
 def leaks(evidence: Evidence, setting: str) -> bool:
     """Return whether a test gene of this setting is known to have a relative in training."""
-    crossing = _diagnostics(evidence, setting)["crossing_edges"]
-    return bool(crossing or _test_genes(evidence, setting)["related"])
+    return bool(evidence.relatives.loc[setting, ["crossing_edges", "related"]].any())
 
 
-def leakage(evidence: Evidence) -> str:
-    """Return how much of the scores is owed to relatives in training."""
-    parts = _published_leak, _omitted, _falls, _relatives_left
-    return " ".join(sentence for part in parts for sentence in part(evidence))
+def loose_setting(evidence: Evidence) -> str | None:
+    """Return the setting that ignores relatives, to set beside the main one, if there is one."""
+    others = [name for name in evidence.settings if name != evidence.main_setting]
+    return next((name for name in ("stratified", PUBLISHED) if name in others), None)
+
+
+def leakage(evidence: Evidence) -> list[str]:
+    """Return the few sentences on how much of the scores is owed to relatives in training."""
+    parts = _fall, _published_leak, _omitted, _relatives_left
+    return [sentence for part in parts for sentence in part(evidence)]
+
+
+def further_leakage(evidence: Evidence) -> Iterator[str]:
+    """Yield a larger fall than the leader's, and whether a published test set is easy."""
+    if (scores := _with_and_without(evidence)).empty:
+        return
+    wording, leader = evidence.wording, evidence.leader
+    falls = scores["before"] - scores["after"]
+    if falls.max() > WORTH_MENTIONING and (worst := str(falls.idxmax())) != leader:
+        before, after = map(wording.say, scores.loc[worst])
+        yield f"{evidence.label(worst)} loses most without relatives: from {before} to {after}."
+    if PUBLISHED not in evidence.settings:
+        return
+    of_all = evidence.scores_in(evidence.main_setting).set_index("model")["mean"][leader]
+    of_test = _on_published_genes(evidence)[leader]
+    if abs(of_test - of_all) > NOTICEABLY_EASIER:
+        yield (
+            f"The published test set is {'easier' if of_test > of_all else 'harder'} than the "
+            f"other {evidence.noun}s, which is no leak. {evidence.label(leader)} scores "
+            f"{wording.say(of_test)} on it and {wording.say(of_all)} on all {evidence.noun}s, "
+            f"both {evidence.clause(evidence.main_setting)}."
+        )
+
+
+def _with_and_without(evidence: Evidence) -> pd.DataFrame:
+    """Return by model the scores `before` and `after` relatives are kept apart.
+
+    Both are of the same test genes. Otherwise an easy test set would look like a leak.
+    """
+    loose, main = loose_setting(evidence), evidence.main_setting
+    if not loose or main in (PUBLISHED, "stratified"):
+        return pd.DataFrame()
+    before, after = (evidence.scores_in(s).set_index("model")["mean"] for s in (loose, main))
+    if loose == PUBLISHED:
+        after = _on_published_genes(evidence)
+    return pd.DataFrame({"before": before, "after": after}).dropna()
+
+
+def _on_published_genes(evidence: Evidence) -> pd.Series:
+    """Return each model's score in the main setting, on the published split's test genes."""
+    rows = evidence.over_repeats("published_gene_scores", ["model"])
+    return rows[rows["setting"] == evidence.main_setting].set_index("model")["estimate"]
+
+
+def _fall(evidence: Evidence) -> Iterator[str]:
+    """Yield the leader's fall from a split that ignores relatives."""
+    scores, wording, loose = _with_and_without(evidence), evidence.wording, loose_setting(evidence)
+    if not loose or evidence.leader not in scores.index:
+        return
+    before, after = scores.loc[evidence.leader]
+    model, split = evidence.label(evidence.leader), setting_words(loose).heading.lower()
+    split = f"the {split}" if loose == PUBLISHED else f"a {split}"
+    fall = wording.show(abs(before - after))
+    if before <= after or not float(fall):
+        yield f"{model} scores no higher on {split}, which lets relatives into training."
+    elif not leaks(evidence, loose):
+        yield f"{model} scores {wording.with_unit(fall)} more on {split}, but not by any relative."
+    else:
+        same = f", on the same test {evidence.noun}s" if loose == PUBLISHED else ""
+        yield (
+            f"With relatives in training, as on {split}, {model} scores {wording.with_unit(fall)} "
+            f"more{same}."
+        )
 
 
 def _published_leak(evidence: Evidence) -> Iterator[str]:
     """Yield how many of a published split's test genes have a relative in training."""
     if PUBLISHED not in evidence.settings:
         return
-    counts, arm = _test_genes(evidence, PUBLISHED), _diagnostics(evidence, PUBLISHED)
+    counts, noun = evidence.relatives.loc[PUBLISHED], evidence.noun
     if not counts["genes"]:  # nothing was aligned
         yield (
-            f"The published split parts {arm['crossing_edges']:,} of the {arm['edges']:,} given "
-            "pairs of homologs."
+            f"The published split parts {counts['crossing_edges']:,} of the {counts['edges']:,} "
+            "given pairs of relatives."
         )
         return
     yield (
-        f"Of the published split's {counts['genes']:,} test genes, {counts['identical']:,} are "
-        f"identical to a training gene, and {counts['related']:,} "
-        f"({percent(counts['related'] / counts['genes'])}%, those included) align with one."
+        f"Of the {counts['genes']:,} published test {noun}s, {counts['related']:,} "
+        f"({counts['related'] / counts['genes']:.0%}) have a relative in training, and "
+        f"{counts['identical']:,} {'is' if counts['identical'] == 1 else 'are'} identical to "
+        f"a training {noun}."
     )
     if counts["synonymous"]:
         yield (
-            f"{counts['synonymous']:,} have the very protein of a training gene, but their coding "
-            "sequences differ."
+            f"{counts['synonymous']:,} have the very protein of a training {noun}, but their "
+            "coding sequences differ."
         )
 
 
 def _omitted(evidence: Evidence) -> Iterator[str]:
     """Yield why each omitted setting has no folds."""
-    for row in evidence.query("FROM omitted_settings").itertuples():
-        yield f"There are no {row.setting} folds, because {row.reason}."
-
-
-def _falls(evidence: Evidence) -> Iterator[str]:
-    """Yield the leader's fall from a split that ignores relatives, and any larger fall.
-
-    Both scores are of the same test genes. Otherwise an easy test set would look like a leak.
-    """
-    wording, main = evidence.wording, evidence.main_setting
-    loose = next((s for s in (PUBLISHED, "stratified") if s in evidence.settings), None)
-    if not loose or main in (PUBLISHED, "stratified"):
-        return
-    before, of_all = (evidence.scores_in(s).set_index("model")["mean"] for s in (loose, main))
-    after = of_all
-    if loose == PUBLISHED:
-        rows = evidence.over_repeats("published_gene_scores", ["model"])
-        after = rows[rows["setting"] == main].set_index("model")["estimate"]
-    falls, clause = (before - after).dropna(), setting_named(main).clause
-    if (model := evidence.leader) in falls:
-        change = wording.with_unit(wording.show(abs(falls[model])))
-        yield (
-            f"{model} scores {wording.say(before[model])} {setting_named(loose).clause}, and "
-            f"{wording.say(after[model])} on the same genes {clause}: "
-            + (f"a fall of {change}." if falls[model] > 0 else "no fall.")
-        )
-        if abs(ease := after[model] - of_all[model]) > NOTICEABLY_EASIER:
-            yield (
-                f"Leaks apart, the published test set is {'easy' if ease > 0 else 'hard'} for it: "
-                f"on all genes it scores {wording.say(of_all[model])}."
-            )
-    own = falls[falls.index.isin(list(evidence.study.own_models)) & (falls > WORTH_MENTIONING)]
-    if len(large := own if len(own) else falls[falls > WORTH_MENTIONING]):
-        worst = str(large.idxmax())
-        scores = f"{wording.say(before[worst])} to {wording.say(after[worst])}"
-        if worst != model:
-            yield f"{evidence.explained(worst)} falls from {scores}."
+    for row in evidence.query("FROM omitted_settings").to_dict("records"):
+        reason = evidence.reworded(row["reason"])
+        yield f"There is no score {evidence.clause(row['setting'])}, because {reason}."
 
 
 def _relatives_left(evidence: Evidence) -> Iterator[str]:
-    """Yield how many test genes align with a training gene, and the leader's score without them."""
-    if evidence.by_hit.empty:
-        yield "Homologs were given, not aligned, so other relatives across folds were not sought."
+    """Yield how many test genes still have a relative in training, and the scores either way."""
+    rows, main = evidence.by_hit, evidence.main_setting
+    if rows.empty:
+        yield "The pairs of relatives were given, and no others were sought."
         return
-    parts, main = _leader_by_hit(evidence), evidence.main_setting
-    if True not in parts.index:
-        yield f"No test gene aligns with a training gene ({setting_named(main).title})."
+    own = (rows["setting"] == main) & (rows["model"] == evidence.leader)
+    parts = rows[own].set_index("has_hit")
+    if True not in parts.index or evidence.study.variants:  # all variants are relatives
         return
+    sentences = []
     if main != PUBLISHED:  # whose count is already said
-        related, clause = parts["genes"][True], setting_named(main).clause
-        yield f"{related:,} test genes still align with a training gene {clause}."
+        related = f"{parts['genes'][True]:,} test {evidence.noun}s"
+        sentences.append(f"{related} still have a relative in training {evidence.clause(main)}.")
     if len(parts) == 2 and parts["estimate"].notna().all():
         those, rest = parts["estimate"].map(evidence.wording.say)
-        yield f"{evidence.leader} scores {those} on those, and {rest} on the rest."
-
-
-def _leader_by_hit(evidence: Evidence) -> pd.DataFrame:
-    """Return the leader's rows of `by_hit` in the main setting, by has_hit."""
-    rows = evidence.by_hit
-    own = (rows["setting"] == evidence.main_setting) & (rows["model"] == evidence.leader)
-    return rows[own].set_index("has_hit")
-
-
-def _test_genes(evidence: Evidence, setting: str) -> dict[Any, Any]:
-    """Return how many test genes there are, and how many are related, identical or synonymous."""
-    counts = evidence.query("""
-        SELECT setting, count(*) AS genes, count(hit_gene_id) AS related,
-            count(*) FILTER (identical) AS identical, count(*) FILTER (synonymous) AS synonymous
-        FROM leakage WHERE subset = 'all' AND repeat = 0 GROUP BY setting
-    """)
-    return dict(counts.set_index("setting").reindex([setting], fill_value=0).iloc[0])
-
-
-def _diagnostics(evidence: Evidence, setting: str) -> dict[Any, Any]:
-    """Return a setting's row of `split_diagnostics`."""
-    arms = evidence.first_repeat("split_diagnostics")
-    return dict(arms[arms["setting"] == setting].to_dict("records")[0])
+        sentences.append(
+            f"{evidence.label(evidence.leader)} scores {those} on those with a relative, and "
+            f"{rest} on the rest."
+        )
+    if sentences:
+        yield " ".join(sentences)

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cgassets.report.figures import BLUE, GREY, INK, ORANGE, WIDTH, shortened, styled
+from cgassets.targets.base import Floats
+from cgassets.targets.class_scores import counts_by_rank
 
 MOST_CLASSES_WITH_NUMBERS = 14  # beyond that, a cell has only its shade
 MOST_DOTS_DRAWN = 1000  # beyond that, they are one picture inside the file
@@ -41,15 +43,18 @@ def confusion(title: str, shares: pd.DataFrame) -> Figure:
 
 
 @styled
-def predicted_against_true(title: str, rows: pd.DataFrame) -> Figure:
-    """Draw a dot per gene. `rows` has value and predicted_value."""
+def predicted_against_true(title: str, rows: pd.DataFrame, quantity: str, noun: str) -> Figure:
+    """Draw a dot per gene, which `noun` names. `rows` has value and predicted_value."""
     figure = Figure((WIDTH, 3.3), layout="constrained", dpi=150)
     panel, many = figure.subplots(), len(rows) > MOST_DOTS_DRAWN
     dots = rows["value"], rows["predicted_value"]
-    panel.scatter(*dots, 5 if many else 9, BLUE, alpha=0.3, lw=0, rasterized=many, label="a gene")
+    panel.scatter(
+        *dots, 5 if many else 9, BLUE, alpha=0.3, lw=0, rasterized=many, label=f"a {noun}"
+    )
     ends = [rows["value"].min(), rows["value"].max()]
     panel.plot(ends, ends, "--", color=GREY, lw=1, label="a perfect prediction")
-    panel.set(xlabel="True value", ylabel="Predicted value, held out")
+    quantity = shortened(quantity, 30)
+    panel.set(xlabel=f"True {quantity}", ylabel=f"Predicted {quantity}")
     figure.suptitle(title, wrap=True)
     figure.legend(loc="outside lower center", ncols=2)
     return figure
@@ -79,15 +84,20 @@ def curves(model: str, predictions: pd.DataFrame | None, reliability: pd.DataFra
 
 def _draw_roc(panel: Axes, predictions: pd.DataFrame) -> None:
     """Draw each setting's ROC curve, averaged over its folds."""
-    from sklearn.metrics import roc_curve  # slow to import, and only two classes need it
-
     looks = cycle(zip(("-", "--", ":", "-."), (BLUE, INK, ORANGE, GREY), strict=True))
     grid, settings = np.linspace(0, 1, 201), predictions.groupby("setting", sort=False)
     for (setting, rows), (dashes, colour) in zip(settings, looks, strict=False):
-        folds = [roc_curve(f["positive"], f["probability"])[:2] for _, f in rows.groupby("fold")]
+        folds = [_roc(fold) for _, fold in rows.groupby("fold")]
         mean = np.mean([np.interp(grid, *fold) for fold in folds], axis=0)
         panel.plot([0, *grid], [0, *mean], dashes, color=colour, lw=1.3, label=setting)
     panel.set(xlabel="False positive rate", ylabel="True positive rate")
+
+
+def _roc(rows: pd.DataFrame) -> list[Floats]:
+    """Return the false and the true positive rate at each threshold, from the highest."""
+    genes = rows["positive"].to_numpy(), rows["probability"].to_numpy(), np.ones(len(rows))
+    positives, negatives = counts_by_rank(*genes)
+    return [np.append(0, counts.cumsum() / counts.sum()) for counts in (negatives, positives)]
 
 
 def _draw_reliability(panel: Axes, reliability: pd.DataFrame) -> None:

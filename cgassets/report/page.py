@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 import jinja2
@@ -12,13 +13,13 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from cgassets.core.exports import write_csv
-from cgassets.folds.settings import setting_named
 from cgassets.relatives.search import ALIGNERS
-from cgassets.report import genes, tabulate
+from cgassets.report import genes, overview, tabulate
 from cgassets.report.answer import Answer, answer
 from cgassets.report.evidence import Evidence, listed
 from cgassets.report.figures import rendered
 from cgassets.report.panels import plates
+from cgassets.report.words import setting_words
 from cgassets.statistics import limits
 from cgassets.study import Study
 
@@ -45,9 +46,9 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
         for panels in drawn.values()
         for panel in panels
     }
-    lists = {"genes.csv": tested, "candidates.csv": ranked}
+    lists = {"genes.csv": genes.with_predictions(evidence, tested), "candidates.csv": ranked}
     attachments |= {name: _as_csv(rows, study) for name, rows in lists.items() if len(rows)}
-    template = _templates().get_template("page.html")
+    template = _templates(evidence).get_template("page.html")
     page = template.render(
         study=study,
         study_file=URL.sub(r"\1\2", FOLDERS.sub("…/", study.file_text)),
@@ -57,7 +58,8 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
         wording=study.wording,
         answer=words,
         limits=limits,
-        setting_named=setting_named,
+        setting_words=setting_words,
+        explained=partial(overview.explained, evidence),
         plates=drawn,
         files={
             name: base64.b64encode(text.encode()).decode() for name, text in attachments.items()
@@ -80,7 +82,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _templates() -> jinja2.Environment:
+def _templates(evidence: Evidence) -> jinja2.Environment:
     """Return the page's templates, set to escape all of the user's text."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("cgassets.report"),
@@ -89,6 +91,11 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"listed": listed, "with_code": _with_code}
+    templates.filters |= {
+        "listed": listed,
+        "with_code": _with_code,
+        "reworded": evidence.reworded,
+        "clause": evidence.clause,
+    }
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

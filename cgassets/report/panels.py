@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pandas as pd
 from matplotlib.figure import Figure
 
-from cgassets.folds.settings import PUBLISHED, setting_named
+from cgassets.folds.settings import PUBLISHED
 from cgassets.report import diagrams, figures, outcomes
 from cgassets.report.evidence import Evidence
+from cgassets.report.leaks import leaks, loose_setting
+from cgassets.report.words import setting_words
 
 
 class Panel(NamedTuple):
@@ -20,13 +23,32 @@ class Panel(NamedTuple):
 
 def plates(evidence: Evidence) -> dict[str, list[Panel]]:
     """Return the panels of each of the report's figures, by the name that the page uses."""
-    drawn = (cohort, scores, differences, against_truth, similarity, curves)
+    drawn = (answer, cohort, scores, differences, against_truth, recall_by_hit, similarity, curves)
     return {plate.__name__: list(plate(evidence)) for plate in drawn}
 
 
 def _where(setting: object) -> str:
     """Return a setting's name as a title has it."""
-    return setting_named(str(setting)).title
+    return setting_words(str(setting)).heading.lower()
+
+
+def answer(evidence: Evidence) -> Iterator[Panel]:
+    """Yield the opening figure: the models with relatives and without, and the score to beat."""
+    main, loose, best = evidence.main_setting, loose_setting(evidence), evidence.best_baseline
+    by_setting = {
+        setting_words(name).heading: evidence.scores_in(name).set_index("model")["mean"]
+        for name in filter(None, (main, loose))
+    }
+    table = pd.DataFrame(by_setting).reindex(evidence.telling_models).dropna(how="all")
+    lines = {f"Best baseline, {_where(main)}": table.iloc[:, 0][best], "Guessing": evidence.chance}
+    own = [evidence.label(name) for name in evidence.study.own_models]
+    title = f"Scores on {evidence.noun}s held out of training"
+    if loose and not leaks(evidence, main):
+        title = "With and without relatives in training"
+    table = table.rename(evidence.label)
+    yield Panel(
+        "answer", title, figures.with_and_without(table, own, lines, evidence.wording, title)
+    )
 
 
 def cohort(evidence: Evidence) -> Iterator[Panel]:
@@ -46,27 +68,32 @@ def cohort(evidence: Evidence) -> Iterator[Panel]:
             f"lost for want of a usable sequence: {status['eligible'] - len(retained):,}",
         ),
     ]
+    stages = [(evidence.reworded(text), lost) for text, lost in stages]
     yield Panel("cohort", "; ".join(text for text, _ in stages), diagrams.cohort_flow(stages))
     if evidence.settings != [PUBLISHED]:
-        folds = diagrams.nested_folds(study.splits.outer_folds, study.splits.inner_folds)
+        folds = diagrams.nested_folds(
+            study.splits.outer_folds, study.splits.inner_folds, evidence.noun
+        )
         yield Panel("nested_folds", "Outer folds, and the inner folds of a training set", folds)
 
 
 def scores(evidence: Evidence) -> Iterator[Panel]:
-    """Yield each setting's panel of scores, all on one scale."""
-    everyone = evidence.scores[evidence.scores["subset"] == "all"]
-    span = list(everyone[["mean", "low", "high"]].to_numpy().flat)
-    for setting, rows in everyone.groupby("setting", sort=False):
-        frame = figures.Frame(f"Held-out scores, {_where(setting)}", span)
-        figure = figures.scores(rows, evidence.study.own_models, evidence.wording, frame)
-        yield Panel(f"scores_{setting}", frame.title, figure)
+    """Yield every model's score in the main setting, with its bootstrap interval."""
+    setting = evidence.main_setting
+    rows = evidence.scores_in(setting)
+    span = list(rows[["mean", "low", "high"]].to_numpy().flat)
+    frame = figures.Frame(f"Held-out scores, {_where(setting)}", span)
+    figure = figures.scores(rows, evidence.study.own_models, evidence.wording, frame)
+    yield Panel(f"scores_{setting}", frame.title, figure)
 
 
 def differences(evidence: Evidence) -> Iterator[Panel]:
-    """Yield each setting's panel of the leads that `answers` judges, all on one scale."""
-    span = list(evidence.answers[["difference", "low", "high"]].to_numpy(float).flat)
-    for setting, rows in evidence.answers.groupby("setting", sort=False):
+    """Yield the leads that `answers` judges in the main setting."""
+    setting = evidence.main_setting
+    if len(rows := evidence.answers_in(setting)):
+        span = list(rows[["difference", "low", "high"]].to_numpy(float).flat)
         frame = figures.Frame(f"Each model minus its rival, {_where(setting)}", span)
+        rows = rows.assign(model=rows["model"].map(evidence.label))
         figure = figures.differences(rows, evidence.wording, frame)
         yield Panel(f"differences_{setting}", frame.title, figure)
 
@@ -76,12 +103,13 @@ def against_truth(evidence: Evidence) -> Iterator[Panel]:
     classes, setting = list(evidence.target.classes), evidence.main_setting
     for model in dict.fromkeys([evidence.leader, evidence.best_baseline]):
         own = f"WHERE model = '{model}' AND setting = '{setting}' AND subset = 'all'"
-        title = f"{model}, {_where(setting)}"
+        title = f"{evidence.label(model)}, {_where(setting)}"
         if not classes:
             rows = evidence.query(
                 f"SELECT value, predicted_value FROM fold_predictions {own} AND repeat = 0"
             )
-            yield Panel(f"predicted_{model}", title, outcomes.predicted_against_true(title, rows))
+            figure = outcomes.predicted_against_true(title, rows, evidence.quantity, evidence.noun)
+            yield Panel(f"predicted_{model}", title, figure)
         elif len(classes) > 2:  # for two, the classes' recalls say it all
             rows = evidence.query(f"FROM confusion {own}")
             genes = rows.pivot_table("genes", "label", "predicted", "sum", fill_value=0)
@@ -89,27 +117,62 @@ def against_truth(evidence: Evidence) -> Iterator[Panel]:
             yield Panel(f"confusion_{model}", title, outcomes.confusion(title, shares))
 
 
+def recall_by_hit(evidence: Evidence) -> Iterator[Panel]:
+    """Yield the leader's recall of each of three or more classes, with a relative and without.
+
+    One rare class leaves a part of the genes without a score, but the other classes still tell.
+    """
+    classes = evidence.target.classes
+    if len(classes) < 3:
+        return
+    rows = evidence.in_order(
+        evidence.query(f"FROM leakage_recall WHERE model = '{evidence.leader}'")
+    )
+    for setting, own in rows.groupby("setting", sort=False):
+        if own["has_hit"].nunique() < 2:
+            continue
+        recall, genes = (
+            own.pivot(index="label", columns="has_hit", values=c) for c in ("recall", "genes")
+        )
+        recall.index = pd.Index(
+            f"{figures.shortened(str(label), 24)} ({without:,.0f} and {related:,.0f})"
+            for label, (without, related) in genes.fillna(0).iterrows()
+        )
+        recall.columns = pd.Index(["No relative in training", "A relative in training"])
+        title = f"{evidence.label(evidence.leader)}, {_where(setting)}"
+        wording = evidence.wording._replace(name="share called rightly")
+        figure = figures.with_and_without(
+            recall, (), {"Guessing": 1 / len(classes)}, wording, title
+        )
+        yield Panel(f"recall_{setting}", title, figure)
+
+
 def similarity(evidence: Evidence) -> Iterator[Panel]:
     """Yield a panel of scores by the closest hit's identity, for each setting that has hits."""
-    own = evidence.study.own_models
+    own = [evidence.label(name) for name in evidence.study.own_models]
     for setting, rows in evidence.by_identity.groupby("setting", sort=False):
-        if rows["band"].nunique() > 1 and rows["estimate"].notna().any():
+        shown = rows[rows["model"].isin(evidence.telling_models)]
+        if shown.dropna(subset="estimate")["band"].nunique() > 1:
             title = f"Score against similarity, {_where(setting)}"
-            shown = rows.query("model != 'prior'")
+            shown = shown.assign(model=shown["model"].map(evidence.label))
             figure = figures.similarity(title, shown, own, evidence.wording, evidence.chance)
             yield Panel(f"similarity_{setting}", title, figure)
 
 
 def curves(evidence: Evidence) -> Iterator[Panel]:
-    """Yield the reliability curves of each model but the prior, and for two classes its ROC."""
+    """Yield the leader's and the best baseline's reliability curves, and for two classes ROC."""
     main, predictions = evidence.main_setting, None
-    if len(evidence.target.classes) == 2:
-        predictions = evidence.query(f"""
-            SELECT model, setting, fold, label, probability FROM fold_predictions
-            WHERE subset = 'all' AND repeat = 0 ORDER BY setting <> '{main}', setting
-        """)
-        predictions["positive"] = predictions["label"] == evidence.study.positive
-    reliability = evidence.first_repeat("reliability").query(f"setting == '{main}'")
-    for model, rows in reliability[reliability["model"] != "prior"].groupby("model", sort=False):
-        own = None if predictions is None else predictions[predictions["model"] == model]
-        yield Panel(f"curves_{model}", f"Curves of {model}", outcomes.curves(str(model), own, rows))
+    reliability = evidence.first_repeat("reliability")
+    for model in dict.fromkeys([evidence.leader, evidence.best_baseline]):
+        rows = reliability[(reliability["model"] == model) & (reliability["setting"] == main)]
+        if rows.empty or model == "prior":
+            continue
+        if len(evidence.target.classes) == 2:
+            predictions = evidence.query(f"""
+                SELECT setting, fold, label, probability FROM fold_predictions
+                WHERE model = '{model}' AND subset = 'all' AND repeat = 0
+                ORDER BY setting <> '{main}', setting
+            """)
+            predictions["positive"] = predictions["label"] == evidence.study.positive
+        figure = outcomes.curves(evidence.label(model), predictions, rows)
+        yield Panel(f"curves_{model}", f"Curves of {model}", figure)

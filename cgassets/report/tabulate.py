@@ -61,18 +61,23 @@ def _scores_by_setting(evidence: Evidence, rows: pd.DataFrame, index: list[str])
         spread = "" if pd.isna(sd) else f"\xa0±\xa0{evidence.wording.show(sd)}"
         cells.append(f"{mean}{spread}{space}{bounds}")
     genes = rows.groupby(index)["genes"].transform("max")  # a published split tests fewer
-    return _pivot_cells(rows.assign(genes=genes), [*index, "genes"], "setting", cells)
+    table = _pivot_cells(rows.assign(genes=genes), [*index, "genes"], "setting", cells)
+    # The setting that decides comes first, since a phone may show no other.
+    return table.filter(
+        list(dict.fromkeys([*index, evidence.main_setting, *rows["setting"], "genes"]))
+    )
 
 
 @_table
 def cohort(evidence: Evidence) -> pd.DataFrame:
     """Return the counts of records, genes and windows at each stage."""
     of_class = "', ' || label" if evidence.target.classes else "''"
+    nouns = f"{evidence.noun.capitalize()}s"
     return evidence.query(f"""
         SELECT "What", "Count" FROM (
-            SELECT 1 AS part, 'Records in ' || source AS "What", records AS "Count"
+            SELECT 1 AS part, 'Records in ' || coalesce(file, source) AS "What", records AS "Count"
                 FROM label_sources
-            UNION ALL SELECT 2, 'Genes after joining records', count(*) FROM cohort
+            UNION ALL SELECT 2, '{nouns} after joining records', count(*) FROM cohort
             UNION ALL SELECT 3, 'Set aside as ' || status, count(*) FROM cohort
                 WHERE status <> 'eligible' GROUP BY status
             UNION ALL SELECT 4, 'Eligible' || {of_class}, count(*) FROM cohort
@@ -172,7 +177,7 @@ def folds(evidence: Evidence) -> pd.DataFrame:
     counts = ["components", "largest_component"]
     return rows[["setting", *counts]].assign(
         share_of_its_fold=rows["largest_share"].map(percent) + "%",
-        homolog_pairs_across_folds=[
+        close_pairs_across_folds=[
             f"{a:,} of {b:,}" for a, b in rows[["crossing_edges", "edges"]].to_numpy()
         ],
     )
@@ -183,18 +188,27 @@ def leakage(evidence: Evidence) -> pd.DataFrame:
     """Return each model's score on all genes, on those with a hit in training, and on the rest."""
     if (rows := evidence.by_hit).empty:
         return rows
-    rows = rows.assign(part=rows["has_hit"].map({True: "with a hit", False: "without a hit"}))
+    rows = rows.assign(part=rows["has_hit"].map({True: "with a relative", False: "without"}))
+    rows = _where_parts_are_scored(rows)
     whole = evidence.scores.query("subset == 'all'").rename(columns={"mean": "estimate"})
+    whole = whole[whole["setting"].isin(rows["setting"])]
     return _by_part(evidence, pd.concat([whole.assign(part="all"), rows]), ["setting", "model"])
 
 
 @_table
 def similarity(evidence: Evidence) -> pd.DataFrame:
     """Return each model's score by the identity of the closest hit in training."""
-    rows = evidence.by_identity.assign(part=evidence.by_identity["band"])
+    rows = _where_parts_are_scored(evidence.by_identity.assign(part=evidence.by_identity["band"]))
     bands = rows.sort_values("lowest_identity", na_position="first")["band"].unique()
     table = _by_part(evidence, rows, ["setting", "model"])
     return table[["setting", "model", *bands]] if len(table) else table
+
+
+def _where_parts_are_scored(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the settings whose test genes have several parts, some with a score."""
+    settings = rows.groupby("setting")
+    is_scored = settings["estimate"].transform("count") > 0
+    return rows[is_scored & (settings["part"].transform("nunique") > 1)]
 
 
 @_table

@@ -2,15 +2,24 @@
 
 import html
 import re
+import subprocess
+import sys
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 
+from cgassets.commands import running
+from cgassets.commands.results import show_results
 from cgassets.core.progress import silent
 from cgassets.engine.runner import run_task
+from cgassets.report.advice import next_step
 from cgassets.report.answer import by_model, headline
 from cgassets.report.evidence import Evidence
+from cgassets.report.overview import explained
+from cgassets.report.panels import recall_by_hit
 from cgassets.statistics.limits import why_no_interval
+from cgassets.store.database import connect
 from cgassets.study.built_in.demo import make_genes
 from cgassets.targets.wording import CLASSES
 from cgassets_tests.project import relabelled
@@ -20,8 +29,9 @@ COUNTS = [
     "SELECT count(*) FROM retained_genes JOIN cohort USING (gene_id) GROUP BY ROLLUP (label)",
     "SELECT unnest([genes, genes_needed]) FROM answers WHERE setting = 'grouped'",
     "SELECT round(count(hit_gene_id) / count(DISTINCT repeat)) FROM leakage GROUP BY setting",
-    "SELECT unnest([count(*), count(*) FILTER (identical), 100 * count(hit_gene_id) / count(*)]) FROM leakage WHERE setting = 'published' AND repeat = 0",
+    "SELECT unnest([count(*), count(hit_gene_id), count(*) FILTER (identical), 100 * count(hit_gene_id) / count(*)]) FROM leakage WHERE setting = 'published' AND repeat = 0",
     "SELECT unnest([min(value), max(value)]) FROM fold_predictions",
+    "SELECT replace(unnest(regexp_extract_all(sentence, '\\d[\\d,]*(\\.\\d+)?')), ',', '') FROM reading",
 ]
 SCORES = [
     "SELECT unnest([score, rival_score, difference, low, high]) FROM answers WHERE setting = 'grouped'",
@@ -36,7 +46,7 @@ SCORES = [
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", ["two classes", "number"])
-def test_every_number_on_the_first_screen_is_in_sql_and_on_one_basis(project, target):
+def test_every_number_on_the_first_screen_is_in_sql_and_on_one_basis(project, target, capsys):
     genes = relabelled(make_genes(families=30), target)
     # Half of the genes end in one of five domains, which the grouped folds do not keep apart.
     ends = [gene.cds[3:150] for gene in make_genes(families=5, seed=1)[::3]]
@@ -55,8 +65,17 @@ def test_every_number_on_the_first_screen_is_in_sql_and_on_one_basis(project, ta
     ).compute(until="report")
     page, show = project.home.report("mine").read_text(), project.plan().study.wording.show
     screen = html.unescape(re.sub(r"<time>.*?</time>|<.*?>", " ", page.split("header>")[1]))
-    screen = re.sub(r"words of \d letters", "", screen)
-    assert all(part in screen for part in ("Chance is", "The difference is", "on the rest"))
+    assert all(part in screen for part in ("Guessing scores", "the true gap", "on the rest"))
+    assert "gene" not in screen.replace("oncogenes", "")  # these rows are sequences
+    figure = ElementTree.parse(project.home.report_folder("mine") / "answer.svg")
+    dots = [text for part in figure.iterfind(".//*[@id='axes_1']/*") if "axis" not in part.get("id", "") for text in part.itertext() if text.strip()]  # fmt: skip
+    assert len(dots) >= 6
+    project.sql("FROM answers")  # lists the files for SQL, as a run does
+    capsys.readouterr()
+    show_results(project.home, project.plan())
+    terminal = capsys.readouterr().out.partition("Report:")[0]
+    assert len(terminal.splitlines()) <= 22
+    screen = re.sub(r"words of \d letters|\d weaker", "", " ".join([screen, *dots, terminal]))
 
     def values(queries):
         return [float(v) for query in queries for v in project.sql(query).iloc[:, 0].dropna()]
@@ -74,23 +93,29 @@ def test_every_number_on_the_first_screen_is_in_sql_and_on_one_basis(project, ta
         assert f">{show(score)}" in table.split("</table>")[0]
 
 
-@pytest.mark.slow
-def test_a_final_model_that_fails_costs_the_report_only_its_part(project):
-    project.compute()
-    study = project.plan().study
-    run_task(project.home, study, "report", None, silent)
-    assert 'id="weights"' not in project.home.report("mine").read_text()
-    assert "report" in project.compute(until="report")
-    assert 'id="weights"' in project.home.report("mine").read_text()
+def test_six_classes_show_their_leak_though_one_is_too_rare_for_a_score(project):
+    genes = pd.DataFrame({"gene_id": map(str, range(123)), "label": [*"abcde" * 24, *"fff"]})
+    genes = genes.assign(study="mine", setting="grouped", subset="all", repeat=0)
+    related = genes.index % 2 == 0
+    rows = {
+        "leakage": genes.assign(hit_gene_id=genes["gene_id"].where(related)),
+        "fold_predictions": genes.assign(model="kmer3", predicted=genes["label"].where(related, "a")),
+    }  # fmt: skip
+    with connect(project.home, "FROM leakage_recall") as database:
+        for name, table in rows.items():
+            database.execute(f"DROP VIEW {name}")
+            database.from_df(table).create(name)
+        evidence = Evidence(project.plan().study, lambda query: database.sql(query).df())
+        evidence.labels, evidence.leader = genes["label"], "kmer3"
+        (panel,) = recall_by_hit(evidence)
+    (axes,) = panel.figure.axes
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    assert (names[0], names[-1]) == ("a (12 and 12)", "f (1 and 2)")
+    assert [text.get_text() for text in axes.texts] == ["100.0", "100.0", *["100.0", "0.0"] * 5]
 
-    weights = project.sql("FROM final_weights WHERE model = 'length_gc'").set_index("feature")
-    spread = project.values("SELECT stddev_pop(ln(length)) FROM cds")[0][0]
-    expected = weights["weight"]["log_length"] * spread
-    assert weights["standardized_weight"]["log_length"] == pytest.approx(expected)
 
-
-def in_words(project, answers, setting="grouped", named="ab", crossing=0, **columns):
-    """The wording of these answers for the models a and b, of which a None is pending."""
+def evidence_of(project, answers, setting="grouped", named="ab", crossing=0, lowest=0.55, **columns):  # fmt: skip
+    """The evidence of these answers for the models a and b, of which a None is pending."""
     project.configure(
         models={name: {"kind": "kmer", "k": 1} for name in "ab"},
         splits={"settings": [setting]},
@@ -103,58 +128,114 @@ def in_words(project, answers, setting="grouped", named="ab", crossing=0, **colu
         | {"low": -0.1, "high": -0.01, "genes_needed": None, "reason": None} | columns
         for name, found in zip("ab", answers, strict=True) if found
     )  # fmt: skip
-    scores = rows[["setting", "model"]].assign(subset="all", metric=CLASSES.primary, mean=0.5)
+    scores = pd.DataFrame({"model": ["prior", "kmer6", "best_hit", *rows["model"]], "mean": 0.6, "low": lowest})  # fmt: skip
+    scores.loc[0, ["mean", "low"]] = 0.5
+    scores = scores.assign(setting=setting, subset="all", metric=CLASSES.primary)
     tables = {"FROM repeat_summary": scores, "FROM answers": rows}
-    counts = pd.DataFrame([{"setting": setting, "crossing_edges": crossing, "related": 0}])
-    evidence = Evidence(project.plan().study, lambda query: tables.get(query, counts))
-    return headline(evidence, setting), by_model(evidence)
+    evidence = Evidence(project.plan().study, tables.__getitem__)
+    evidence.noun = "gene"
+    evidence.relatives = pd.DataFrame({"crossing_edges": crossing, "related": 0}, [setting])
+    return evidence
 
 
 @pytest.mark.parametrize(
     ("answers", "given", "start"),
     [
-        (["yes", "no"], {}, "Yes: a beats every baseline, once homologs are kept in one fold."),
-        (["yes", "no"], {"crossing": 1}, "Yes: a beats every baseline, once homologs are kept in one fold, though test genes have relatives in training."),
+        (["yes", "no"], {}, "Yes: a beats every baseline, when close relatives are kept apart."),
+        (["yes", "no"], {"crossing": 1}, "Yes: a beats every baseline, when close relatives are kept apart, though test genes have relatives in training."),
         (["undecided", "no"], {}, "Undecided: neither a nor b is shown to beat"),
         (["no", "no"], {"setting": "domain"}, "No: neither a nor b beats the best baseline, when no test gene has a relative"),
         (["no", "no"], {"high": 0.01}, "No: neither a nor b beats the best baseline by more than 2.0 points"),
         (["no", None], {}, "No: a does not beat"),
         (["yes", "no"], {"named": "b"}, "No: b does not beat"),
-        (["yes", None], {"named": "b"}, "Undecided: no model under [verdicts] has been evaluated"),
-        (["yes", "yes"], {"setting": "stratified"}, "Yes: a and b beat every baseline, with genes split at random and relatives not kept apart."),
+        (["yes", None], {"named": "b"}, "Undecided: none of the models that you chose to judge has been evaluated"),
+        (["yes", "yes"], {"setting": "stratified"}, "Yes: a and b beat every baseline, on a random split."),
     ],
 )  # fmt: skip
 def test_the_headline_goes_no_further_than_the_answers(project, answers, given, start):
-    found, sentences = in_words(project, answers, **given)
-    assert found.startswith(start)
-    assert "for kmer6 (a linear model on the frequencies of words of 6 letters" in sentences[0]
+    evidence = evidence_of(project, answers, **given)
+    assert headline(evidence, evidence.main_setting).startswith(start)
+    assert "5.0 points behind the baseline kmer6; the true gap" in by_model(evidence)[0]
+    assert "a linear model on the frequencies of words of 6 letters" in explained(evidence, "kmer6")
 
 
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
-        ({"genes_needed": 1200}, "About 1,200 genes would decide"),
         ({"low": None, "high": None, "reason": "x is the label"}, "because x is the label."),
         ({"low": None, "difference": None, "reason": "genes are few"}, "a cannot be set against"),
+        ({"metric": "auroc"}, "kmer6 in AUROC, which measures ranking (60.0% against 65.0%);"),
+        ({"metric": "auroc"}, "give it a `threshold`"),
     ],
 )
-def test_an_undecided_answer_says_why(project, columns, words):
-    assert words in in_words(project, ["undecided", None], **columns)[1][0]
+def test_an_answer_says_why_it_is_open_and_what_it_compares(project, columns, words):
+    assert words in by_model(evidence_of(project, ["undecided", None], **columns))[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "given", "words"),
+    [
+        ("undecided", {"genes_needed": 1200}, "About 1,200 genes in all would decide"),
+        ("undecided", {"genes_needed": 90_000}, "far more genes to decide"),
+        ("no", {}, "Use kmer6, a cheap baseline that did about as well or better."),
+        ("no", {"crossing": 1}, "on genes as close to the training set as these are"),
+        ("no", {"rival": "best_hit"}, "For other genes, best_hit can only guess."),
+        ("no", {"lowest": 0.49}, "Rely on neither a nor kmer6"),
+        ("yes", {}, "cgassets predict mine --model a"),
+        ("yes", {"crossing": 1}, "also wins with no relative in training"),
+    ],
+)
+def test_the_advice_holds_for_the_genes_that_it_names(project, answer, given, words):
+    assert words in next_step(evidence_of(project, [answer, None], **given))
 
 
 @pytest.mark.slow
-def test_a_study_too_small_for_intervals_says_so_everywhere(project):
+def test_a_small_study_from_its_first_report_to_the_terminal(project):
+    """It is too small for intervals, and at first lacks its final models, as when they fail."""
     project.configure(
         models={"mine": {"kind": "kmer", "k": 1}},
         splits=project.settings["splits"] | {"outer_folds": 6, "repeats": 2},
-    ).compute(until="report")
+    ).compute()
+    run_task(project.home, project.plan().study, "report", None, silent)
+    assert 'id="weights"' not in project.home.report("mine").read_text()
+    printed, error = project.run()
+    report = project.home.report("mine").read_text().partition("<script")[0]
+    assert error is None and 'id="weights"' in report
+
+    weights = project.sql("FROM final_weights WHERE model = 'length_gc'").set_index("feature")
+    spread = project.values("SELECT stddev_pop(ln(length)) FROM cds")[0][0]
+    expected = weights["weight"]["log_length"] * spread
+    assert weights["standardized_weight"]["log_length"] == pytest.approx(expected)
+
     assert project.values("SELECT count(low), count(*) > 0 FROM repeat_summary") == [[0, True]]
     # The test needs fewer units in a fold than resampling does.
     assert project.values("SELECT answer, low IS NULL FROM answers") == [["undecided", False]]
-    report = project.home.report("mine").read_text().partition("<script")[0]
     predicted, error = project.cli("predict", "mine", "--model", "mine", "SYN1")
     assert error is None
-    for text in (report, predicted, project.run()[0]):
-        assert why_no_interval(CLASSES) in text
+    assert why_no_interval(CLASSES) in report and why_no_interval(CLASSES) in predicted
+    for text in (report, predicted, printed):
         assert not re.search(r"[ >\[]nan[ <%,\]]|\[,", text)
     assert project.cli("verify", "mine")[1] is None
+
+    # With nothing due, the same is printed without pandas.
+    program = (
+        "import sys; sys.modules['pandas'] = None; from cgassets.commands.cli import main; main()"
+    )
+    again = subprocess.run([sys.executable, "-c", program, "run", "mine"], capture_output=True, text=True, timeout=120)  # fmt: skip
+    assert again.stdout == f"mine is up to date; nothing to do.\n{printed}", again.stderr
+
+
+def test_what_was_read_is_printed_once_before_the_work_and_progress_takes_few_lines(project, monkeypatch, capsys):  # fmt: skip
+    monkeypatch.setattr(running, "show_reading", lambda *_: print("Read", file=sys.stderr))
+    plan = project.configure(models={"mine": {"kind": "kmer", "k": 1}}).plan()
+    with running._Watcher(project.home, plan.study) as watcher:
+        for task in sorted(plan.tasks, key=lambda task: task.step.stage):
+            watcher.watch(task.step, task.fold)(1)
+        watcher.show_reading_once()
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[:3] == [
+        "Reading the data ...",
+        "Read",
+        "Finding relatives and splitting the data ...",
+    ]
+    assert len(lines) == len(set(lines)) == 7

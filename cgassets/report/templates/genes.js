@@ -1,7 +1,10 @@
 // The lists of genes. `page_data` in genes.py says how their data are laid out.
 const data = JSON.parse(document.getElementById("gene-data").textContent);
 const ROWS_AT_FIRST = 100;
-const LABEL = 1, ERRORS = 2; // places among a tested gene's cells
+const LABEL = 1, CALL = 2; // places among a tested gene's cells
+const SHORTEST_STRETCH = 6; // of letters that are sought inside sequences
+const LETTERS_SHOWN = 30;
+const hasSequences = data.tested.rows.some(([, sequence]) => sequence);
 const order = new Intl.Collator("en", { numeric: true });
 
 const textOf = (cell) => String(Array.isArray(cell) ? cell[0] : cell);
@@ -15,25 +18,55 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+const percent = (share) => `${Math.round(100 * share)}%`;
+const shortened = (text) => (text.length > LETTERS_SHOWN ? `${text.slice(0, LETTERS_SHOWN - 1)}…` : text);
+
 function withNames(rows) {
-  return rows.map(([names, content]) => ({ names: names.map(plain), content }));
+  return rows.map(([names, sequence, content]) => ({ names: names.map(plain), sequence, content }));
 }
 
-/** Return the rows that the typed names find, exact matches first, and a note on each other name. */
+/** Return the row with one model's call among its cells. */
+function withCall(row, call) {
+  const [rank, predicted, measure] = call ?? [Infinity];
+  const isWrong = Boolean(call && data.usual) && predicted !== row.content[LABEL];
+  let cells = [["", -Infinity], ["", -Infinity]];
+  if (call && data.usual) {
+    const usual = data.usual[predicted];
+    const gain = Math.round(100 * measure) > Math.round(100 * usual) ? "up from" : "too close to call: usually";
+    cells = [`${predicted} (${isWrong ? "wrong" : "right"})`, [`${percent(measure)}, ${gain} ${percent(usual)}`, measure]];
+  } else if (call) {
+    cells = [[predicted, predicted], [measure, measure]];
+  }
+  return { ...row, rank, isWrong, content: row.content.toSpliced(CALL, 0, ...cells) };
+}
+
+/** Return the rows that the typed names or sequences find, exact matches first, and notes on the rest. */
 function search(rows, typed, absent) {
   const whole = typed.trim(), exact = new Set(), partial = new Set(), notes = [];
-  const isName = (word) => [...rows, ...absent].some((row) => row.names.includes(plain(word)));
-  const words = whole && isName(whole) ? [whole] : whole.split(/[\s,;]+/).filter(Boolean);
+  let hasUnknown = false;
+  // RNA is stored as DNA.
+  const spellings = (word) => [word.toUpperCase(), word.toUpperCase().replaceAll("U", "T")];
+  const isCalled = (word) => {
+    const name = plain(word), letters = spellings(word);
+    return (row) => row.names.includes(name) || letters.includes(row.sequence);
+  };
+  const isAlike = (word) => {
+    const name = plain(word), letters = word.length < SHORTEST_STRETCH ? [] : spellings(word);
+    return (row) => row.names.some((one) => one.includes(name)) || letters.some((one) => row.sequence.includes(one));
+  };
+  // A name may have spaces, and a pasted sequence line breaks.
+  const single = whole && [whole, whole.replace(/\s+/g, "")].find((word) => [...rows, ...absent].some(isCalled(word)));
+  const words = single ? [single] : whole.split(/[\s,;]+/).filter(Boolean);
   for (const word of words) {
-    const name = plain(word), own = rows.filter((row) => row.names.includes(name));
-    const alike = rows.filter((row) => row.names.some((one) => one.includes(name)));
-    const reasons = absent.filter((row) => row.names.includes(name)).map((row) => row.content);
+    const own = rows.filter(isCalled(word)), reasons = absent.filter(isCalled(word)).map((row) => row.content);
     own.forEach((row) => exact.add(row));
-    if (words.length === 1 || !own.length) alike.forEach((row) => partial.add(row));
+    if (words.length === 1 || !own.length) rows.filter(isAlike(word)).forEach((row) => partial.add(row));
     notes.push(...reasons);
-    if (!own.length && !reasons.length) notes.push(`No gene here is called ${word}.`);
+    if (own.length || reasons.length) continue;
+    hasUnknown = true;
+    notes.push(`No ${data.noun} here has the ${hasSequences ? "name or sequence" : "name"} ${shortened(word)}.`);
   }
-  return { exact, notes, found: words.length ? [...new Set([...exact, ...partial])] : rows };
+  return { exact, notes, hasUnknown, found: words.length ? [...new Set([...exact, ...partial])] : rows };
 }
 
 function compare(a, b) {
@@ -44,32 +77,42 @@ function showList(section, list, absent) {
   const part = (name) => section.querySelector(`.${name}`), rows = withNames(list.rows);
   let column = null, direction = 1, limit = ROWS_AT_FIRST;
 
-  function line({ content }) {
-    const cells = content.map((cell) => element("td", { className: cell[2] === true ? "wrong" : "" }, textOf(cell)));
+  const showsSequences = rows.some((row) => row.sequence);
+
+  /** Return the rows with the chosen model's calls, its worst errors first. */
+  function called() {
+    const calls = list.calls?.[part("model").value];
+    return calls ? rows.map((row, place) => withCall(row, calls[place])).sort((a, b) => a.rank - b.rank) : rows;
+  }
+
+  function line({ content, sequence, isWrong }) {
+    const cells = content.map((cell, place) => element("td", { className: isWrong && place === CALL ? "wrong" : "" }, textOf(cell)));
+    if (showsSequences) cells.push(element("td", { className: "sequence", title: sequence }, shortened(sequence)));
     return element("tr", {}, ...cells);
   }
 
   function show() {
-    const { exact, notes, found } = search(rows, part("search").value, absent);
+    const { exact, notes, hasUnknown, found } = search(called(), part("search").value, absent);
     const label = part("label")?.value, onlyWrong = part("only-wrong")?.checked;
-    const kept = found.filter(({ content }) => (!label || content[LABEL] === label) && (!onlyWrong || keyOf(content[ERRORS])));
+    const kept = found.filter((row) => (!label || row.content[LABEL] === label) && (!onlyWrong || row.isWrong));
     if (column !== null) {
-      kept.sort((a, b) => exact.has(b) - exact.has(a) || direction * compare(keyOf(a.content[column]), keyOf(b.content[column])));
+      kept.sort((a, b) => exact.has(b) - exact.has(a) || direction * compare(keyOf(a.content[column] ?? a.sequence), keyOf(b.content[column] ?? b.sequence)));
     }
     const lines = document.createDocumentFragment();
     kept.slice(0, limit).forEach((row) => lines.append(line(row)));
     section.querySelector("tbody").replaceChildren(lines);
-    const similar = notes.length && !exact.size ? " with a similar name" : "";
+    const similar = notes.length && !exact.size ? " match in part" : "";
     const cut = kept.length > limit ? `; the first ${limit} are shown` : "";
-    part("found").textContent = `${kept.length} of ${rows.length} genes${similar}${cut}`;
+    part("found").textContent = `${kept.length} of ${rows.length} ${data.noun}s${similar}${cut}`;
     part("notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
+    part("origin").hidden = !hasUnknown;
     part("all").hidden = !cut;
   }
 
-  const headings = list.headings.map((title, place) => {
-    const heading = element("th", {}, element("button", { type: "button" }, title));
+  const headings = [...list.headings, ...(showsSequences ? ["Sequence"] : [])].map((title, place) => {
+    const heading = element("th", {}, element("button", { type: "button" }, title), element("span", { className: "printed" }, title));
     heading.addEventListener("click", () => {
-      const isNumber = rows.some(({ content }) => Array.isArray(content[place]));
+      const isNumber = called().some(({ content }) => Array.isArray(content[place]));
       direction = column === place ? -direction : isNumber ? -1 : 1;
       column = place;
       headings.forEach((other) => other.removeAttribute("aria-sort"));
@@ -80,6 +123,8 @@ function showList(section, list, absent) {
   });
   section.querySelector("thead tr").append(...headings);
   section.addEventListener("input", show);
+  // A browser that comes back to the page restores the controls last of all, and tells no one.
+  addEventListener("pageshow", () => setTimeout(show));
   part("all").addEventListener("click", () => { limit = Infinity; show(); });
   show();
 }
