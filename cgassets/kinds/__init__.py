@@ -11,6 +11,7 @@ from cgassets.kinds.kmer import Kmer
 from cgassets.kinds.predictions import GivenPredictions
 from cgassets.kinds.stack import Stack
 from cgassets.kinds.table import FeatureTable
+from cgassets.kinds.zero_shot import ZeroShot
 
 # What `kind` can be in a study file. A new kind needs its line here, and nothing else.
 KINDS: dict[str, type[ModelKind]] = {
@@ -18,6 +19,7 @@ KINDS: dict[str, type[ModelKind]] = {
     "features": FeatureTable,
     "frozen": Frozen,
     "finetuned": Finetuned,
+    "zero_shot": ZeroShot,
     "stack": Stack,
     "predictions": GivenPredictions,
 }

@@ -9,14 +9,21 @@ from cgassets.kinds.kmer import Kmer
 from cgassets.kinds.length import Length
 from cgassets.kinds.prior import Prior
 from cgassets.kinds.strong import Blend, GappedKmer, Kernel, OneHot, Trees
+from cgassets.kinds.variants import KernelOnMutations, MutationEffects, TreesOnMutations
 
 
 def baselines(
-    inputs: list[Input], *, aligned: bool, strong: bool, taken: Collection[str] = ()
+    inputs: list[Input],
+    *,
+    aligned: bool,
+    strong: bool,
+    taken: Collection[str] = (),
+    mutated: Input | None = None,
 ) -> dict[str, ModelKind]:
     """Return the cheap models for a study's inputs, of which the first is its main one.
 
     A strong baseline whose name is `taken` by a model of the user's gets the suffix `_baseline`.
+    In a study of variants, those of the input `mutated` read the mutations.
     """
 
     def free(name: str) -> str:
@@ -27,8 +34,11 @@ def baselines(
     for input in inputs:
         suffix = "" if input == inputs[0] else f"_{input}"
         own = {name + suffix: model for name, model in _simple(input).items()}
+        if input == mutated:
+            own.pop(f"length{suffix}", None)  # variants have one length
         if strong:
-            own |= {free(model.kind + suffix): model for model in _strong(input)}
+            chosen = _strong_for_variants(input) if input == mutated else _strong(input)
+            own |= {free(model.kind + suffix): model for model in chosen}
         models |= own
         # Regions have folds of their own, and a stack needs its models in the same folds.
         blended.setdefault(f"blend{suffix}" if input in REGION_INPUTS else "blend", []).extend(own)
@@ -47,6 +57,12 @@ def _simple(input: Input) -> dict[str, ModelKind]:
         return {"length": Length(kind="length", input=input), "aa_composition": composition}
     kmers = {f"kmer{k}": Kmer(kind="kmer", k=k, input=input) for k in (3, 6)}
     return {"length_gc": Length(kind="length_gc", input=input), **kmers}
+
+
+def _strong_for_variants(input: Input) -> list[ModelKind]:
+    """Return the strong baselines of variants of one sequence."""
+    second = KernelOnMutations if input == "protein" else GappedKmer
+    return [kind(input=input) for kind in (OneHot, second, TreesOnMutations, MutationEffects)]
 
 
 def _strong(input: Input) -> list[ModelKind]:

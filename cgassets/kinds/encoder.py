@@ -20,8 +20,14 @@ from cgassets.config.fields import (
 )
 from cgassets.core.errors import InputError
 from cgassets.kinds.base import Query, SequenceModel
-from cgassets.kinds.encoding import TOKEN_CHECKS, checkpoints, tokens
-from cgassets.steps.step import Config, Reads, Step, main_tables, sequence_table
+from cgassets.kinds.encoding import (
+    MASKING_VERSION,
+    TOKEN_CHECKS,
+    checkpoints,
+    masked_positions,
+    tokens,
+)
+from cgassets.steps.step import WILD_TYPE_READS, Config, Reads, Step, main_tables, sequence_table
 
 if TYPE_CHECKING:
     from cgassets.kinds.base import StudyView
@@ -78,16 +84,38 @@ class EncoderModel(SequenceModel):
             cause = str(error).replace(str(folder), str(self.encoder))
             raise InputError(f"Nothing was run, because of the model {name}. {cause}") from error
 
+    def checkpoints_step(self, name: str) -> Step:
+        """Return the step that pins the encoder's files."""
+        return Step(
+            (tables.CHECKPOINTS,),
+            body=checkpoints,
+            version=2,
+            group="encoders",
+            config=Config(model=self.only("encoder", "revision", "pretrained")),
+            model=name,
+        )
+
+    def masking_step(self, name: str, *, needs_head: bool) -> Step:
+        """Return the step that runs the encoder on each position of a wild type."""
+        keys = self.only("input", "window", "stride", "precision")
+        return Step(
+            (tables.MASKED_POSITIONS,),
+            body=masked_positions,
+            version=MASKING_VERSION,
+            group="encoders",
+            reads=main_tables(tables.CHECKPOINTS, model=name) + WILD_TYPE_READS,
+            config=Config(model=keys, needs_head=needs_head),
+            model=name,
+            uses_accelerator=True,
+        )
+
+    def masking_reads(self, name: str) -> Reads:
+        """Return the wild type, and what `masking_step` made of it."""
+        return main_tables(tables.MASKED_POSITIONS, model=name) + WILD_TYPE_READS
+
     def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         if not on_budget:
-            yield Step(
-                (tables.CHECKPOINTS,),
-                body=checkpoints,
-                version=2,
-                group="encoders",
-                config=Config(model=self.only("encoder", "revision", "pretrained")),
-                model=name,
-            )
+            yield self.checkpoints_step(name)
         sequences = main_tables(sequence_table(self.input, on_budget=on_budget))
         yield Step(
             (tables.TOKENS,) if on_budget else (tables.TOKENS, tables.WINDOWS),

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from cgassets import tables
+from cgassets.core.errors import InputError
 from cgassets.core.files import json_sha256, write_text
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from cgassets.steps.context import Outputs, StepContext
 
 EMBEDDINGS_VERSION = 2  # also names the cache of vectors
+MASKING_VERSION = 1  # likewise
 TOKEN_CHECKS = ("no_unknown_tokens", "token_identities", "encoded_length", "no_truncation")
 PRECISIONS = ("float32", "bfloat16")
 
@@ -73,6 +75,39 @@ def embeddings(context: StepContext) -> Outputs:
     """One row per gene and layer: the frozen encoder's mean vector, shared by all folds."""
     vectors = embed_tokens(context, context.read(tables.TOKENS))
     return {tables.EMBEDDINGS: vectors.assign(**_owner(context))}
+
+
+def masked_positions(context: StepContext) -> Outputs:
+    """One row per position of the wild type: what the encoder makes of it when it is masked."""
+    from cgassets.encoders.device import Device
+    from cgassets.encoders.frozen import release_frozen_network
+    from cgassets.encoders.masked import cached_table, mask_each_position
+    from cgassets.encoders.tokens import Tokenizer
+    from cgassets.models.letters import BASES, RESIDUES
+
+    model, wild_type = context.config.model, context.read(tables.WILD_TYPE)["sequence"][0]
+    tokenizer = Tokenizer(verified_folder(context), model.stride)
+    tokenizer.require_alphabet(model.input)
+    # The passes are few, and the odds are small differences, so "auto" takes the finer precision.
+    device = Device.choose(
+        model.device, "float32" if model.precision == "auto" else model.precision
+    )
+    letters = RESIDUES if model.input == "protein" else BASES
+    files = sorted(context.read(tables.CHECKPOINTS)["sha256"])
+    identity = [MASKING_VERSION, device.precision, wild_type, model.window, model.stride, *files]
+    release_frozen_network()
+    rows = cached_table(
+        context.home.embedding_cache(json_sha256(identity)) / "masked_positions.parquet",
+        lambda: mask_each_position(
+            wild_type, letters, tokenizer, device, model.window, context.progress
+        ),
+    )
+    if context.config.needs_head and rows["log_probabilities"].isna().all():
+        raise InputError(
+            f"{context.name}: zero_shot needs an encoder with a token for each letter and with its "
+            "masked language head, such as ESM-2. Use another encoder, or remove this model."
+        )
+    return {tables.MASKED_POSITIONS: rows.assign(model=context.name)}
 
 
 def readable_tokens(context: StepContext, sequences: pd.DataFrame) -> pd.DataFrame:

@@ -24,9 +24,13 @@ class FeatureModel(ModelKind):
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
         """Return the features of `genes`, or else of the cohort. Several sets are candidates."""
 
+    def candidate_features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
+        """Return the sets that its own learner chooses among, if it has more than it lends."""
+        return self.features(context, genes)
+
     def cohort_features(self, context: StepContext) -> list[Features]:
         """Return the cohort's features, which a process computes once for all the folds."""
-        return context.once(lambda: self.features(context, None))
+        return context.once(lambda: self.candidate_features(context, None))
 
     def keep_weights(self, context: StepContext, outcome: Outcome) -> str | None:
         from cgassets.models.fitted import Linear, save
@@ -44,7 +48,7 @@ class FeatureModel(ModelKind):
 
         file = context.read(tables.FINAL_MODELS)["checkpoint"].iloc[0]
         fitted = context.final_weights() if pd.isna(file) else load(context.home.root / file)
-        for one in self.features(context, genes):
+        for one in self.candidate_features(context, genes):
             if one.genes and list(one.names) == list(fitted.names):  # the set that was selected
                 return pd.DataFrame(fitted.outputs(one.matrix, context.target), list(one.genes))
         return pd.DataFrame()

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solve_triangular
 
+from cgassets.models.effects import Effects
 from cgassets.models.features import Features, fill_gaps
 from cgassets.models.fitted import Fitted, Kernel, Linear, similarities
 from cgassets.targets.base import Floats, Solution
@@ -32,7 +33,9 @@ class FitDesign(Protocol):
 
 
 def prepare(head: str, features: Features, rows: list[int], training: int) -> FitDesign:
-    """Return the design for the head "linear" or "kernel"."""
+    """Return the design for the head "linear", "kernel" or "effects"."""
+    if head == "effects":
+        return Effects(features, rows, training)
     if head == "kernel":
         return Similarities(features, rows, training)
     linear = SparseStandardized if sparse.issparse(features.matrix) else Standardized

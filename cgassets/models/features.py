@@ -16,6 +16,18 @@ LETTERS_AT_ONCE = 2**20  # bounds the memory
 MIN_SPARSE_CELLS, MAX_SPARSE_DENSITY = 10**6, 0.15
 
 
+class EffectPrior(NamedTuple):
+    """How alike the effects of mutations are expected to be, as bases of their covariance.
+
+    It goes with a column for each position and letter, which some further columns follow.
+    """
+
+    sites: Floats  # by position: for its effect on any new letter
+    choosy_sites: Floats  # by position: for its effects on alike letters
+    letters: Floats  # by new letter
+    extra_variances: Floats  # by further column, once that is standardized
+
+
 class Features(NamedTuple):
     """A matrix with a row per gene, and what its rows and columns are."""
 
@@ -25,6 +37,7 @@ class Features(NamedTuple):
     layer: int | None = None  # set where the layer is searched
     has_gaps: bool = False  # whether any gene, now or later, may lack a value
     blocks: NDArray[np.intp] | None = None  # by column; the columns of a block have one unit
+    prior: EffectPrior | None = None  # set where the columns are mutations; see `effects.py`
 
     @property
     def dense(self) -> Floats:
@@ -66,6 +79,23 @@ def sequence_features(
         [name for block in blocks for name in block.names],
         blocks=np.repeat(np.arange(len(blocks)), [len(block.names) for block in blocks]),
     )
+
+
+def side_by_side(left: Features, right: Features) -> Features:
+    """Return the blocks of both, which list the same genes."""
+    assert left.blocks is not None and right.blocks is not None
+    return Features(
+        left.genes,
+        np.hstack([left.dense, right.dense], dtype=np.float32),
+        [*left.names, *right.names],
+        blocks=np.append(left.blocks, right.blocks + left.blocks.max() + 1),
+    )
+
+
+def stacked_column(table: pd.DataFrame, column: str) -> Floats | None:
+    """Return a column of lists as a matrix, or None if it is empty."""
+    rows = table[column].dropna()
+    return np.array(list(rows), dtype=float) if len(rows) else None
 
 
 def kmer_features(regions: pd.DataFrame, k: int, alphabet: str) -> Features:

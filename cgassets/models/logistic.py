@@ -13,6 +13,7 @@ from cgassets.models.learner import Fit, Learner, Request, candidate_name
 
 # A kernel's similarities have one scale whatever the features, so these suit every study.
 KERNEL_C = (1.0, 10.0)
+EFFECTS_C = (0.3, 2.0, 12.0)  # likewise: the effects' variance over that of the noise
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -27,6 +28,8 @@ class Candidate(NamedTuple):
 class LogisticLearner(Learner):
     """The candidates are each head with each C and each set of features, which list the same genes.
 
+    A set with a `prior` has only the head "effects", which no other set has.
+
     `remember` suits fits that meet the same genes again under other labels.
     """
 
@@ -40,12 +43,14 @@ class LogisticLearner(Learner):
     ) -> None:
         self._rows = {gene: row for row, gene in enumerate(features[0].genes)}
         self._features, self._config, self._remember = features, config, remember
-        strengths = {"linear": sorted(config.c), "kernel": KERNEL_C}  # the simpler head first
+        # The simpler head first.
+        strengths = {"linear": sorted(config.c), "kernel": KERNEL_C, "effects": EFFECTS_C}
         choices = (
             Candidate(head, index, c)
-            for head in filter(heads.__contains__, strengths)
-            for c in strengths[head]
-            for index in range(len(features))
+            for head, candidates_for_c in strengths.items()
+            for c in candidates_for_c
+            for index, one in enumerate(features)
+            if head in (["effects"] if one.prior else heads)
         )
         self._choices = {self._name(choice): choice for choice in choices}
         self.candidates = list(self._choices)

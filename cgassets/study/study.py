@@ -118,6 +118,13 @@ class Study(Section):
         return "cds"
 
     @property
+    def mutated_input(self) -> Input | None:
+        """Return the input in which a study of variants counts its positions."""
+        if not self.variants:
+            return None
+        return "dna" if self.main_input == "dna" else "protein"
+
+    @property
     def retained_table(self) -> tables.Table:
         """Return the table of retained genes, with the sequences that relatives are found by."""
         return tables.DNA if self.main_input == "dna" else tables.PROTEINS
@@ -144,7 +151,7 @@ class Study(Section):
     def inputs(self) -> list[Input]:
         """Return every input that the study needs, the main one first."""
         named = {input for model in self.declared_models.values() for input in model.inputs}
-        named |= set(self.regions.inputs)
+        named |= {*self.regions.inputs, self.mutated_input or self.main_input}
         if {"paired", "budget"} & set(self.subsets):
             named |= {"promoter", "genomic"}
         others = [i for i in get_args(Input) if i in named and i != self.main_input]
@@ -158,6 +165,7 @@ class Study(Section):
             aligned=not self.homology.edges,
             strong=self.baseline_choice.strong,
             taken=self.declared_models,
+            mutated=self.mutated_input,
         )
 
     @cached_property

@@ -45,6 +45,22 @@ EMBEDDINGS = declare(
         volatile=True,
     ),
 )
+MASKED_POSITIONS = declare(
+    "masked_positions",
+    "One row per position of the wild type: what an encoder makes of it when it is masked.",
+    "model position",
+    MODEL,
+    count("position", "The position, from 1."),
+    Column("vector", "FLOAT[]", "The last layer's vector there."),
+    *optional(
+        Column(
+            "log_probabilities",
+            "FLOAT[]",
+            "Of the 20 residues or 4 bases, in alphabetical order; NULL without a language head.",
+        )
+    ),
+    *optional(number("seconds", "Its share of the time."), *DEVICE, volatile=True),
+)
 FEATURES = declare(
     "features",
     "One row per gene: its numbers in the user's own table.",

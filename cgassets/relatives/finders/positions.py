@@ -79,7 +79,7 @@ class MutatedPositions(Finder):
         self, queries: Sequences, targets: Sequences, query: Places, target: Places
     ) -> NDArray[np.float64]:
         """Return each pair's bits and identity, letter by letter from end to end."""
-        length, scores = len(self._wild_type), _bits_by_letters(self._alphabet)
+        length, scores = len(self._wild_type), bits_by_letters(self._alphabet)
         wild = as_bytes([self._wild_type], length)[0]
         asked, known = (
             as_bytes((text if len(text) == length else self._wild_type for text in side), length)
@@ -109,7 +109,7 @@ def _neighbours(asked: pd.DataFrame, known: pd.DataFrame) -> Iterator[NDArray[np
 
 
 @cache
-def _bits_by_letters(alphabet: Alphabet) -> NDArray[np.float32]:
+def bits_by_letters(alphabet: Alphabet) -> NDArray[np.float32]:
     """Return the score of each pair of ASCII codes: BLOSUM62's, or that of a match or mismatch."""
     bits = np.where(np.eye(128, dtype=bool), 2, -3).astype(np.float32)
     if alphabet == "protein":
