@@ -8,7 +8,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from cgassets.config.protocol import Logistic
 from cgassets.targets.base import Floats, Labels
-from cgassets.targets.newton import STEP_SIZES, not_converged
+from cgassets.targets.line_search import line_search
+from cgassets.targets.newton import not_converged
 from cgassets.targets.sparse_design import Design, SparseDesign
 
 STEPS_PER_PRECONDITIONER = 6  # making one costs as much as a step
@@ -57,14 +58,10 @@ def _solve(
         if iteration % STEPS_PER_PRECONDITIONER == 0:
             precondition = _preconditioner(coarse, costs, probabilities)
         step = _newton_step(coarse, costs, probabilities, gradient, precondition)
-        shift, slope = (design @ step.T).T, np.vdot(gradient, step)
-        for size in STEP_SIZES:
-            trial = weights + size * step, logits + size * shift
-            if (lowered := objective(*trial))[0] < loss + 0.01 * size * slope:
-                (weights, logits), (loss, probabilities) = trial, lowered
-                break
-        else:  # no step lowers the objective in floating point
+        shift, slope = (design @ step.T).T, float(np.vdot(gradient, step))
+        if not (found := line_search(objective, (weights, logits), (step, shift), loss, slope)):
             return weights, iteration
+        (weights, logits), loss, probabilities = found
     raise not_converged(config)
 
 

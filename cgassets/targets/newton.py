@@ -7,10 +7,10 @@ from scipy.special import expit
 from cgassets.config.protocol import Logistic
 from cgassets.core.errors import InputError
 from cgassets.targets.base import Floats, Labels
+from cgassets.targets.line_search import line_search
 from cgassets.targets.sparse_design import Design
 
 WIDEST_SOLVED_DIRECTLY = 100  # beyond it, forming the Hessian costs more than conjugate gradients
-STEP_SIZES = 0.5 ** np.arange(30)
 
 
 def solve(
@@ -23,25 +23,21 @@ def solve(
     # Curvature only steers the search, so float32 will do, and halves the memory traffic.
     coarse = design.astype(np.float32) if design.shape[1] > WIDEST_SOLVED_DIRECTLY else design
 
-    def objective(weights: Floats, margins: Floats) -> float:
-        return float(weights @ weights / 2 + costs @ np.logaddexp(0, -margins))
+    def objective(weights: Floats, margins: Floats) -> tuple[float, Floats]:
+        """Return the loss, and each gene's probability of the wrong class."""
+        return float(weights @ weights / 2 + costs @ np.logaddexp(0, -margins)), expit(-margins)
 
     weights, margins = start, signs * (design @ start)
-    loss = objective(weights, margins)
+    loss, wrong = objective(weights, margins)
     for iteration in range(config.max_iterations + 1):
-        wrong = expit(-margins)
         gradient = weights - (costs * signs * wrong) @ design
         if np.linalg.norm(gradient) <= goal:
             return weights, iteration
         step = _newton_step(coarse, costs * wrong * (1 - wrong), gradient)
-        shift, slope = signs * (design @ step), gradient @ step
-        for size in STEP_SIZES:
-            trial = weights + size * step, margins + size * shift
-            if (lowered := objective(*trial)) < loss + 0.01 * size * slope:
-                (weights, margins), loss = trial, lowered
-                break
-        else:  # no step lowers the objective in floating point, where liblinear stops as well
+        shift, slope = signs * (design @ step), float(gradient @ step)
+        if not (found := line_search(objective, (weights, margins), (step, shift), loss, slope)):
             return weights, iteration
+        (weights, margins), loss, wrong = found
     raise not_converged(config)
 
 
