@@ -74,10 +74,10 @@ def plain_fits(kind, target, features, splits):
 
 def plain_bootstrap(target, rows, draws):
     for _, own in rows.groupby("model"):
-        genes, generator = target.predictions(own), np.random.default_rng(0)
+        genes, generator = target.codec.predictions(own), np.random.default_rng(0)
         for _ in range(draws):
             drawn = generator.integers(len(own), size=len(own))
-            target.reference_metrics(Predictions(*(column[drawn] for column in genes)))
+            target.scorer.reference_metrics(Predictions(*(column[drawn] for column in genes)))
 
 
 def compare(kind):
@@ -92,7 +92,9 @@ def compare(kind):
     print(f"{kind}, fits: {ours:.2f} s, plain {theirs:.1f} s, {theirs / ours:.1f}x; gap {gap:.1e}")
 
     rows = pd.concat(
-        test.assign(model=model, **target.prediction_columns(outcome.outputs, outcome.learned()))
+        test.assign(
+            model=model, **target.codec.prediction_columns(outcome.outputs, outcome.learned())
+        )
         for (model, (*_, test)), outcome in zip(
             product("abc", folds(splits)), outcomes, strict=True
         )

@@ -88,7 +88,7 @@ def nested_fold(train, labels, inner_fold, test):
 def bootstrap(rows, units, draws):
     """One model's metrics on each resample. `rows` are its predictions in one setting."""
     rows = rows.sort_values("gene_id")
-    labels, *_, fold = genes = TwoClasses("OG").predictions(rows)
+    labels, *_, fold = genes = TwoClasses("OG").codec.predictions(rows)
     names, unit = np.unique(rows["gene_id"].map(units).to_numpy(str), return_inverse=True)
     generator, found = np.random.default_rng(42), []
     while len(found) < draws:

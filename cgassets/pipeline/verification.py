@@ -113,7 +113,7 @@ def _class_weights(study: Study, stored: Evidence) -> Problems:
         names, labels = training.genes, training.labels
         for fit in own[tables.FITS].itertuples():
             kept = training.used_by(None if pd.isna(fit.inner_fold) else int(fit.inner_fold))
-            expected = target.fit_columns(labels[kept])
+            expected = target.codec.fit_columns(labels[kept])
             if fit.genes_sha256 != text_sha256("\n".join(names[kept])):
                 yield f"A fit of {model} in {fold} was not on its own training genes."
             if not all(_is_close(getattr(fit, name), cell) for name, cell in expected.items()):
@@ -135,7 +135,7 @@ def _selections(study: Study, stored: Evidence) -> Problems:
         inner = own[tables.INNER_PREDICTIONS]
         rules = study.all_models[model].rules()
         score = partial(target.selection_score, by_rank=rules.by_rank)
-        labels, outputs = target.encode(inner["label"]), target.outputs_in(inner)
+        labels, outputs = target.encode(inner["label"]), target.codec.outputs_in(inner)
         places = inner.groupby(["inner_fold", "candidate"]).indices
         scores = [
             {
@@ -159,10 +159,10 @@ def _thresholds(study: Study, stored: Evidence) -> Problems:
     ):
         inner, outer = own[tables.INNER_PREDICTIONS], own[tables.FOLD_PREDICTIONS]
         chosen = inner[inner["selected"]]
-        evidence = target.encode(chosen["label"]), target.outputs_in(chosen)
+        evidence = target.encode(chosen["label"]), target.codec.outputs_in(chosen)
         decision = target.decide(*evidence, study.all_models[model].rules().origin)
-        outputs, learned = target.outputs_in(outer), target.calibrate(*evidence)
-        expected = target.prediction_columns(outputs, decision | learned)
+        outputs, learned = target.codec.outputs_in(outer), target.calibrate(*evidence)
+        expected = target.codec.prediction_columns(outputs, decision | learned)
         where = f"{model} in {fold}"
         for column, values in expected.items():
             found: Any = outer[column]
@@ -180,7 +180,9 @@ def _metrics(study: Study, stored: Evidence) -> Problems:
     key = ["model", *checks.ARM]
     estimates = stored[tables.SUMMARY].set_index([*key, "metric"])["estimate"].to_dict()
     for (model, *arm), rows in stored[tables.FOLD_PREDICTIONS].groupby(key):
-        for metric, value in target.reference_metrics(target.predictions(rows)).items():
+        for metric, value in target.scorer.reference_metrics(
+            target.codec.predictions(rows)
+        ).items():
             if not np.isclose(found := estimates.get((model, *arm, metric), np.nan), value):
                 yield f"{metric} of {model}, {arm[0]}, is {found}; scikit-learn gives {value}."
 

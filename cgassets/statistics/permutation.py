@@ -77,7 +77,7 @@ def null_scores(
     for shuffled in shuffles(labels, units, places, target, seed, fitted):
         training = trainings[fold]._replace(labels=shuffled[train])
         outcome = evaluate_fold(learner, training, list(parts.index[tested]))
-        score = target.score_columns(shuffled[tested], outcome.outputs, outcome.decision)
+        score = target.codec.score_columns(shuffled[tested], outcome.outputs, outcome.decision)
         yield score[target.wording.column]
 
 

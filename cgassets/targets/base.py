@@ -48,8 +48,74 @@ class FoldScores(NamedTuple):
     weight: Floats  # by gene: its share of its fold's score
 
 
+class Codec(Protocol):
+    """Turns a target's arrays into the columns of the tables, and back."""
+
+    output_column: str  # where the tables of predictions keep the outputs
+    calibrated_column: str
+    as_given: Columns  # the decision and calibration of predictions that were made elsewhere
+
+    def store_outputs(self, outputs: Floats) -> Columns:
+        """Return the outputs as the column `output_column`."""
+
+    def outputs_in(self, rows: pd.DataFrame) -> Floats:
+        """Return the outputs that `store_outputs` put into these rows."""
+
+    def calibrated_in(self, rows: pd.DataFrame) -> Floats:
+        """Return the calibrated outputs that `prediction_columns` put into these rows."""
+
+    def fit_columns(self, labels: Labels) -> Columns:
+        """Return what `fits` records of these training labels and their weights."""
+
+    def label_columns(self, labels: Labels) -> Columns:
+        """Return what `fold_predictions` records of the true labels, besides their text."""
+
+    def prediction_columns(self, outputs: Floats, learned: Mapping[Any, Any]) -> Columns:
+        """Return the columns that describe a prediction, for test genes and new genes alike.
+
+        `learned` has the decision and the calibration.
+        """
+
+    def score_columns(self, labels: Labels, outputs: Floats, decision: Columns) -> Columns:
+        """Return what `fold_scores` records of a test set, with its score as `wording.column`."""
+
+    def pooled_columns(self, labels: Labels) -> Columns:
+        """Return what a table of pooled metrics records of the genes' labels."""
+
+    def predictions(self, rows: pd.DataFrame) -> Predictions:
+        """Return the arrays of these rows of `fold_predictions`, in their order."""
+
+    def encode_for_influence(self, rows: pd.DataFrame) -> tuple[Labels, Labels]:
+        """Return the labels and the predicted labels of these rows, as `Scorer.influence` needs."""
+
+
+class Scorer(Protocol):
+    """Measures held-out predictions, for many resamples at once.
+
+    `counts` is [gene, resample], and says how often each resample drew each gene.
+    """
+
+    pooled: tuple[str, ...]  # the names that `pooled_metrics` gives
+    without_interval: tuple[str, ...]  # metrics that are neither resampled nor compared
+
+    def metrics(self, genes: Predictions, counts: Floats) -> Metrics:
+        """Return every metric of `summary`."""
+
+    def fold_scores(self, genes: Predictions, counts: Floats) -> Floats:
+        """Return the score by [fold, resample], or NaN where a fold's genes cannot be scored."""
+
+    def pooled_metrics(self, genes: Predictions, counts: Floats) -> Metrics:
+        """Return the metrics that ignore folds."""
+
+    def reference_metrics(self, genes: Predictions) -> dict[str, float]:
+        """Return the metrics as scikit-learn computes them, independently of `metrics`."""
+
+    def influence(self, labels: Labels, predicted: Labels, fold: Codes) -> FoldScores:
+        """Return each fold's score and each gene's influence: all that the tests know of it."""
+
+
 class Target(Protocol):
-    """All that depends on what is predicted.
+    """What is predicted: how its labels are balanced, fitted and called.
 
     A model gives each gene an *output*: a probability, one per class, or a number. A *decision*,
     such as a threshold, turns outputs into predicted labels. It and the calibration are learned
@@ -64,10 +130,8 @@ class Target(Protocol):
     stratum_count: int
     output_shape: tuple[int, ...]  # of one gene's output
     head_size: int  # the outputs of a fine-tuned encoder's head
-    as_given: Columns  # the decision and calibration of predictions that were made elsewhere
-    output_column: str  # where the tables of predictions keep the outputs
-    pooled: tuple[str, ...]  # the names that `pooled_metrics` gives
-    without_interval: tuple[str, ...]  # metrics that are neither resampled nor compared
+    codec: Codec
+    scorer: Scorer
 
     def encode(self, labels: pd.Series) -> Labels:
         """Return a table's labels in the form that the other methods take."""
@@ -81,12 +145,6 @@ class Target(Protocol):
     def bins(self, labels: pd.Series, folds: int) -> NDArray[np.str_]:
         """Return what the splitter spreads evenly over the folds: the strata, or parts of them."""
 
-    def store_outputs(self, outputs: Floats) -> Columns:
-        """Return the outputs as the column `output_column`."""
-
-    def outputs_in(self, rows: pd.DataFrame) -> Floats:
-        """Return the outputs that `store_outputs` put into these rows."""
-
     def as_outputs(self, labels: Labels) -> Floats:
         """Return the outputs of a model that is sure of these labels."""
 
@@ -95,9 +153,6 @@ class Target(Protocol):
 
     def weights(self, labels: Labels) -> Floats:
         """Return each training gene's weight."""
-
-    def fit_columns(self, labels: Labels) -> Columns:
-        """Return what `fits` records of these training labels and their weights."""
 
     def constant(self, labels: Labels, among: Labels | None = None) -> Floats:
         """Return the output that knows only the training labels.
@@ -137,47 +192,18 @@ class Target(Protocol):
     def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
         """Return the calibration that these inner predictions call for."""
 
-    def label_columns(self, labels: Labels) -> Columns:
-        """Return what `fold_predictions` records of the true labels, besides their text."""
-
     def read_given(self, rows: Sequence[Row]) -> Floats:
         """Return the outputs in a user's rows of predictions, as `given_predictions` reads them."""
 
-    def prediction_columns(self, outputs: Floats, learned: Mapping[Any, Any]) -> Columns:
-        """Return the columns that describe a prediction, for test genes and new genes alike.
-
-        `learned` has the decision and the calibration.
-        """
-
-    def score_columns(self, labels: Labels, outputs: Floats, decision: Columns) -> Columns:
-        """Return what `fold_scores` records of a test set, with its score as `wording.column`."""
-
-    def predictions(self, rows: pd.DataFrame) -> Predictions:
-        """Return the arrays of these rows of `fold_predictions`, in their order."""
-
-    def metrics(self, genes: Predictions, counts: Floats) -> Metrics:
-        """Return every metric of `summary`. `counts` says how often a resample drew each gene."""
-
-    def fold_scores(self, genes: Predictions, counts: Floats) -> Floats:
-        """Return the score by [fold, resample], or NaN where a fold's genes cannot be scored."""
-
-    def pooled_metrics(self, genes: Predictions, counts: Floats) -> Metrics:
-        """Return the metrics that ignore folds."""
-
-    def pooled_columns(self, labels: Labels) -> Columns:
-        """Return what a table of pooled metrics records of the genes' labels."""
-
-    def reference_metrics(self, genes: Predictions) -> dict[str, float]:
-        """Return the metrics as scikit-learn computes them, independently of `metrics`."""
-
-    def encode_for_influence(self, rows: pd.DataFrame) -> tuple[Labels, Labels]:
-        """Return the label and predicted columns of `fold_predictions`, as `influence` needs."""
-
-    def influence(self, labels: Labels, predicted: Labels, fold: Codes) -> FoldScores:
-        """Return each fold's score and each gene's influence: all that the tests know of it."""
-
     def show(self, rows: pd.DataFrame, known: pd.Series) -> tuple[dict[str, list[str]], str]:
-        """Return new genes' predictions as text by heading, and a note on how to read them.
+        """Return what `display.show_predictions` does."""
+        from cgassets.targets.display import show_predictions
 
-        `known` has the training genes' labels.
-        """
+        return show_predictions(self, rows, known)
+
+    def __getattr__(self, name: str) -> Any:
+        """Reach the members of `codec` and `scorer` by their bare names."""
+        for part, members in (("codec", Codec), ("scorer", Scorer)):
+            if name[0] != "_" and name in (*vars(members), *members.__annotations__):
+                return getattr(getattr(self, part), name)
+        raise AttributeError(name)

@@ -1,4 +1,4 @@
-"""Numbers by class, to and from the tables' maps."""
+"""Numbers by class: as a matrix, and as the tables' maps."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 from cgassets.targets.base import Floats
+
+
+def per_class(outputs: Floats) -> Floats:
+    """Return [gene, class] probabilities. Of two classes, outputs hold only the second's.
+
+    >>> per_class(np.array([0.25])).tolist()
+    [[0.75, 0.25]]
+    """
+    return np.c_[1 - outputs, outputs] if outputs.ndim == 1 else outputs
 
 
 def as_map_column(values: Floats, classes: Sequence[str]) -> pd.arrays.ArrowExtensionArray:

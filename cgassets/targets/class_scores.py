@@ -19,6 +19,29 @@ def balanced_accuracy[Score: (Fraction, Floats)](
     return mean
 
 
+def exact_score(labels: Labels, predicted: Labels, classes: int) -> Fraction:
+    """Return the balanced accuracy as a fraction, so that ties are real.
+
+    >>> exact_score(np.array([0, 0, 0, 1]), np.array([0, 0, 1, 1]), classes=2)
+    Fraction(5, 6)
+    """
+    right = np.bincount(labels[labels == predicted], minlength=classes)
+    sizes = np.bincount(labels, minlength=classes)
+    return balanced_accuracy(map(Fraction, right.tolist()), sizes.tolist())
+
+
+def class_weights(labels: Labels, classes: int) -> Floats:
+    """Return the weights with which all classes count alike: genes / (classes x class size)."""
+    return np.asarray(len(labels) / (classes * np.bincount(labels, minlength=classes)))
+
+
+def each_against_the_rest(labels: Labels, outputs: Floats) -> list[tuple[Labels, Floats]]:
+    """Return, for each class that the outputs have, which genes are in it and its probability."""
+    if outputs.ndim == 1:  # the first of two classes would only repeat the second's scores
+        return [(labels, outputs)]
+    return [(labels == number, column) for number, column in enumerate(outputs.T)]
+
+
 def right_and_sizes(genes: Predictions, classes: int, counts: Floats) -> tuple[Floats, Floats]:
     """Return the right predictions, and all genes, each by [class, fold, resample]."""
     shape = (2, classes, genes.fold.max() + 1)
@@ -49,6 +72,18 @@ def fold_scores_and_influence(
     if classes == 2:
         expected = by_fold.mean() + recalls - by_fold[:, None]
     return FoldScores(by_fold, weight * (right - expected[fold, labels]), weight)
+
+
+def auroc(inside: Labels, probability: Floats) -> Fraction:
+    """Return the share of pairs, a gene of a class and one outside it, in the right order.
+
+    A tie counts half. It needs no threshold, so it is fair to candidates whose probabilities never
+    reach 0.5.
+    """
+    members, others = probability[inside], np.sort(probability[~inside])
+    below = np.searchsorted(others, members, "left")
+    not_above = np.searchsorted(others, members, "right")
+    return Fraction(int((below + not_above).sum()), 2 * len(members) * len(others))
 
 
 def resampled_auroc(positives: Floats, negatives: Floats) -> Floats:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from cgassets.config.protocol import Logistic
 from cgassets.inputs.number_cells import numbers_in
 from cgassets.inputs.sheets import Row
-from cgassets.targets import number_metrics, ridge
-from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution, Target
+from cgassets.targets import ridge
+from cgassets.targets.base import Columns, Floats, Labels, Origin, Solution, Target
+from cgassets.targets.codec import NumberCodec
+from cgassets.targets.number_metrics import NumberScorer
 from cgassets.targets.sparse_design import Design
 from cgassets.targets.wording import NUMBER
 
@@ -30,16 +32,8 @@ class Number(Target):
     stratum_count = 2
     output_shape = ()
     head_size = 1
-    output_column = "predicted_value"
-    pooled = ("spearman", "r2")
-    without_interval = ("fold_sd",)
-    metrics = staticmethod(number_metrics.all_metrics)
-    pooled_metrics = staticmethod(number_metrics.pooled_metrics)
-    fold_scores = staticmethod(number_metrics.fold_scores)
-    influence = staticmethod(number_metrics.fold_scores_and_influence)
-
-    def __init__(self) -> None:
-        self.as_given = {}
+    codec = NumberCodec()
+    scorer = NumberScorer()
 
     def encode(self, labels: pd.Series) -> Labels:
         return np.asarray(labels.to_numpy(), dtype=float)
@@ -62,20 +56,11 @@ class Number(Target):
         count = (sizes // (FEWEST_PER_FOLD * folds)).clip(1, MOST_BINS)
         return np.asarray(MOST_BINS * half + place * count // sizes).astype(str)
 
-    def store_outputs(self, outputs: Floats) -> Columns:
-        return {"predicted_value": outputs}
-
-    def outputs_in(self, rows: pd.DataFrame) -> Floats:
-        return np.asarray(rows["predicted_value"], dtype=float)
-
     def scale(self, labels: Labels) -> tuple[float, float]:
         return float(labels.mean()), float(labels.std())
 
     def weights(self, labels: Labels) -> Floats:
         return np.ones(len(labels))
-
-    def fit_columns(self, labels: Labels) -> Columns:
-        return {"genes": len(labels), "mean_value": float(labels.mean())}
 
     def constant(self, labels: Labels, among: Labels | None = None) -> Floats:
         mean = labels.mean()
@@ -124,40 +109,5 @@ class Number(Target):
     def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
         return {}
 
-    def label_columns(self, labels: Labels) -> Columns:
-        return {"value": labels}
-
     def read_given(self, rows: Sequence[Row]) -> Floats:
         return np.array(numbers_in(rows, "value", "the prediction", "name another `column`"))
-
-    def prediction_columns(self, outputs: Floats, learned: Mapping[Any, Any]) -> Columns:
-        return self.store_outputs(outputs)
-
-    def score_columns(self, labels: Labels, outputs: Floats, decision: Columns) -> Columns:
-        return {"test_genes": len(labels), "spearman": _spearman(labels, outputs)}
-
-    def predictions(self, rows: pd.DataFrame) -> Predictions:
-        values, outputs = self.encode_for_influence(rows)
-        return Predictions(values, outputs, outputs, outputs, rows["fold"].to_numpy())
-
-    def pooled_columns(self, labels: Labels) -> Columns:
-        return {}
-
-    def reference_metrics(self, genes: Predictions) -> dict[str, float]:
-        from cgassets.targets.sklearn_metrics import of_numbers  # slow to import
-
-        return of_numbers(genes)
-
-    def encode_for_influence(self, rows: pd.DataFrame) -> tuple[Labels, Labels]:
-        return self.encode(rows["label"]), self.outputs_in(rows)
-
-    def show(self, rows: pd.DataFrame, known: pd.Series) -> tuple[dict[str, list[str]], str]:
-        values = self.encode(known)
-        return {"predicted": [f"{value:.4g}" for value in self.outputs_in(rows)]}, (
-            f"The training genes run from {values.min():.4g} to {values.max():.4g}, with a mean "
-            f"of {values.mean():.4g}."
-        )
-
-
-def _spearman(values: Labels, predicted: Floats) -> float:
-    return float(number_metrics.spearman(values, predicted, np.ones((len(values), 1)))[0])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cgassets.targets.base import Codes, Floats, FoldScores, Metrics, Predictions
+from cgassets.targets.base import Codes, Floats, FoldScores, Metrics, Predictions, Scorer
 from cgassets.targets.resampled import over_folds, ratio_or_zero, sum_by
 from cgassets.targets.wording import NUMBER
 
@@ -107,3 +107,17 @@ def fold_scores_and_influence(labels: Floats, predicted: Floats, fold: Codes) ->
             moved += (sums.cumsum() - sums / 2)[level] / spread
         influence[own] = (moved - moved.mean()) / sizes[number]
     return FoldScores(by_fold, influence, 1 / sizes[fold])
+
+
+class NumberScorer(Scorer):
+    pooled = (NUMBER.column, "r2")
+    without_interval = ("fold_sd",)
+    metrics = staticmethod(all_metrics)
+    pooled_metrics = staticmethod(pooled_metrics)
+    fold_scores = staticmethod(fold_scores)
+    influence = staticmethod(fold_scores_and_influence)
+
+    def reference_metrics(self, genes: Predictions) -> dict[str, float]:
+        from cgassets.targets.sklearn_metrics import of_numbers  # slow to import
+
+        return of_numbers(genes)

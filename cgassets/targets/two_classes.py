@@ -1,4 +1,8 @@
-"""Two classes, as in the paper. A model's output is the probability of the positive one."""
+"""The case of two classes, as in the paper.
+
+It differs from `Classes` in the paper's threshold rule and penalized intercept, and in keeping one
+number per gene: a model's output is the probability of the positive class.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,56 +16,36 @@ from scipy.special import expit, logit
 from cgassets.config.fields import class_name
 from cgassets.config.protocol import Logistic
 from cgassets.inputs.sheets import Row
-from cgassets.targets import newton, two_class_metrics
-from cgassets.targets.base import Columns, Floats, Labels, Origin, Predictions, Solution
-from cgassets.targets.calibration import Calibration, calibrate, finite_logit
-from cgassets.targets.categorical import Categorical, auroc
+from cgassets.targets import newton
+from cgassets.targets.base import Columns, Floats, Labels, Origin, Solution
+from cgassets.targets.calibration import SUREST
+from cgassets.targets.classes import Classes
+from cgassets.targets.codec import TwoClassCodec
 from cgassets.targets.sparse_design import Design
+from cgassets.targets.two_class_metrics import TwoClassScorer
 
 
-class TwoClasses(Categorical):
+class TwoClasses(Classes):
     """An encoded label is True for the positive class. `Target` describes each method.
 
     Without `positive`, it can do only what treats the classes alike, as drawing folds does.
     """
 
-    output_column = "probability"
-    output_shape = ()
-    without_interval = ("fold_sd", *two_class_metrics.CONFUSION)
-    metrics = staticmethod(two_class_metrics.all_metrics)
-    pooled_metrics = staticmethod(two_class_metrics.pooled_metrics)
-
     def __init__(self, positive: str | None = None, classes: tuple[str, ...] = ()) -> None:
-        super().__init__(classes, 2)
         self.positive = positive
-        self.as_given = {"threshold": 0.5} | Calibration(1.0, 0.0)._asdict()
-
-    @property
-    def negative(self) -> str:
-        """Return the name of the other class."""
-        (other,) = set(self.classes) - {self.positive}
-        return other
+        self.negative = next((name for name in classes if name != positive), "")
+        names = (self.negative, str(positive))
+        super().__init__(names)
+        self.classes, self.output_shape = classes, ()
+        self.codec, self.scorer = TwoClassCodec(self, names), TwoClassScorer()
 
     def encode(self, labels: pd.Series) -> Labels:
         if self.positive is None:
             raise LookupError("A step that encodes labels must declare `positive`")
         return np.asarray(labels == self.positive)
 
-    def store_outputs(self, outputs: Floats) -> Columns:
-        return {"probability": outputs}
-
-    def outputs_in(self, rows: pd.DataFrame) -> Floats:
-        return np.asarray(rows["probability"], dtype=float)
-
-    def as_outputs(self, labels: Labels) -> Floats:
-        return labels.astype(float)
-
-    def fit_columns(self, labels: Labels) -> Columns:
-        negative, positive = self.class_weights(labels)
-        counts = {"positives": int(labels.sum()), "negatives": int((~labels).sum())}
-        return counts | {"negative_weight": negative, "positive_weight": positive}
-
     def constant(self, labels: Labels, among: Labels | None = None) -> Floats:
+        """It is exact, since best_hit's threshold is this share and may tie with it."""
         share = Fraction(int(labels.sum()), len(labels))
         if among is not None:
             share = (int(among.sum()) + share) / (len(among) + 1)
@@ -83,17 +67,7 @@ class TwoClasses(Categorical):
         return np.asarray(logit(outputs))
 
     def as_features(self, outputs: Floats) -> Floats:
-        return finite_logit(outputs)
-
-    def fit_estimator(self, estimator: Any, train: Floats, labels: Labels, rows: Floats) -> Floats:
-        estimator.fit(train, labels.astype(int))
-        if hasattr(estimator, "predict_proba"):
-            return np.asarray(estimator.predict_proba(rows)[:, 1], dtype=float)
-        return np.asarray(expit(estimator.decision_function(rows)), dtype=float)
-
-    def selection_score(self, labels: Labels, outputs: Floats, *, by_rank: bool) -> Fraction:
-        """Return the AUROC, or the balanced accuracy at 0.5, which suits class-weighted fits."""
-        return auroc(labels, outputs) if by_rank else self.exact_score(labels, outputs >= 0.5)
+        return self.to_linear(np.clip(outputs, SUREST, 1 - SUREST))
 
     def decide(self, labels: Labels, outputs: Floats, origin: Origin) -> Columns:
         rule = prevalence_if_any_hit if origin == "copied" else best_threshold
@@ -102,8 +76,11 @@ class TwoClasses(Categorical):
     def call(self, outputs: Floats, decision: Mapping[Any, Any]) -> Labels:
         return np.asarray(outputs >= decision["threshold"])
 
-    def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
-        return calibrate(labels, outputs)._asdict()
+    def _from_probabilities(self, probabilities: Floats) -> Floats:
+        return probabilities[:, 1]
+
+    def _likeliest(self, outputs: Floats) -> Labels:
+        return outputs >= 0.5
 
     def read_given(self, rows: Sequence[Row]) -> Floats:
         """Return the probabilities of the positive class. A class's name counts as 0 or 1."""
@@ -120,50 +97,14 @@ class TwoClasses(Categorical):
             f'"{self.positive}" or "{self.negative}", or its probability of being the former.'
         )
 
-    def prediction_columns(self, outputs: Floats, learned: Mapping[Any, Any]) -> Columns:
-        is_positive = self.call(outputs, learned)
-        calibration = Calibration(*(learned[column] for column in Calibration._fields))
-        return {
-            "probability": outputs,
-            "calibrated_probability": calibration(outputs),
-            "threshold": learned["threshold"],
-            "predicted": np.where(is_positive, str(self.positive), self.negative),
-        }
-
-    def score_columns(self, labels: Labels, outputs: Floats, decision: Columns) -> Columns:
-        return {
-            "test_positives": int(labels.sum()),
-            "test_negatives": int((~labels).sum()),
-            "balanced_accuracy": float(self.exact_score(labels, self.call(outputs, decision))),
-        }
-
-    def predictions(self, rows: pd.DataFrame) -> Predictions:
-        numbers = (rows[c].to_numpy() for c in ("probability", "calibrated_probability", "fold"))
-        return Predictions(self.encode(rows["label"]), self.encode(rows["predicted"]), *numbers)
-
-    def pooled_columns(self, labels: Labels) -> Columns:
-        return {"positives": int(labels.sum())}
-
-    def reference_metrics(self, genes: Predictions) -> dict[str, float]:
-        # Importing scikit-learn takes longer than a fold or a prediction, which do not need it.
-        from cgassets.targets.sklearn_metrics import of_two_classes
-
-        return of_two_classes(genes)
-
-    def confidence(self, rows: pd.DataFrame, *, calibrated: bool) -> tuple[Floats, Labels]:
-        """The event is that the gene is positive."""
-        column = "calibrated_probability" if calibrated else "probability"
-        return rows[column].to_numpy(), self.encode(rows["label"])
-
-    def chance_of_call(self, rows: pd.DataFrame) -> Floats:
-        calibrated = rows["calibrated_probability"].to_numpy(float)
-        return np.asarray(np.where(self.encode(rows["predicted"]), calibrated, 1 - calibrated))
-
 
 def best_threshold(positive: Labels, probability: Floats) -> float:
     """Return the threshold with the highest balanced accuracy.
 
     Ties go to the value closest to 0.5, and then to the smaller.
+
+    >>> best_threshold(np.array([False, False, True]), np.array([0.1, 0.2, 0.3]))
+    0.3
     """
     candidates = np.unique([*probability, 0, 0.5, 1, np.nextafter(1, 2)])
     positives, negatives = np.sort(probability[positive]), np.sort(probability[~positive])

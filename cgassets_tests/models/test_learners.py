@@ -19,7 +19,7 @@ from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.relatives.closest import Hits
 from cgassets.targets.calibration import calibrate
-from cgassets.targets.categorical import auroc
+from cgassets.targets.class_scores import auroc
 from cgassets.targets.two_classes import TwoClasses
 from cgassets_tests import plain
 
@@ -29,7 +29,8 @@ def test_calibration_equals_scikit_learns_and_never_reverses_the_order():
     positive = generator.random(300) < 0.2
     probability = expit(3 * generator.normal(positive - 0.5))
     a, b = _sigmoid_calibration(logit(probability), positive.astype(int))
-    assert calibrate(positive, probability) == pytest.approx((-a, -b), abs=1e-3)
+    line = TwoClasses().calibrate(positive, probability)
+    assert line == pytest.approx({"calibration_slope": -a, "calibration_intercept": -b}, abs=1e-3)
     for useless in (1 - probability, np.full(300, 0.7)):
         assert calibrate(positive, useless)(probability) == pytest.approx(
             positive.mean(), abs=0.005

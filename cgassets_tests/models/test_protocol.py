@@ -11,6 +11,7 @@ from cgassets.core.errors import InputError
 from cgassets.models.features import Features, kmer_features
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
+from cgassets.targets.class_scores import exact_score
 from cgassets.targets.two_classes import TwoClasses, best_threshold
 from cgassets_tests import plain
 
@@ -27,7 +28,7 @@ def test_the_threshold_equals_an_exhaustive_search(genes):
     probability = eighths / 8
     expected = min(
         [*probability, 0, 0.5, 1, np.nextafter(1, 2)],
-        key=lambda t: (-TwoClasses().exact_score(positive, probability >= t), abs(t - 0.5), t),
+        key=lambda t: (-exact_score(positive, probability >= t, 2), abs(t - 0.5), t),
     )
     assert best_threshold(positive, probability) == expected
 

@@ -73,7 +73,7 @@ def test_real_genes_match_plain_scikit_learn(project, shared):
         "estimate"
     ]
     for (model, setting), rows in predictions.groupby(["model", "setting"]):
-        for metric, expected in of_two_classes(TwoClasses("OG").predictions(rows)).items():
+        for metric, expected in of_two_classes(TwoClasses("OG").codec.predictions(rows)).items():
             assert estimates[model, setting, metric] == pytest.approx(expected, abs=1e-12)
 
 

@@ -10,7 +10,6 @@ from cgassets.statistics import bootstrap
 from cgassets.statistics.units import with_units
 from cgassets.targets.base import Predictions
 from cgassets.targets.sklearn_metrics import of_two_classes
-from cgassets.targets.two_class_metrics import all_metrics
 from cgassets.targets.two_classes import TwoClasses
 from cgassets_tests import plain
 
@@ -24,7 +23,7 @@ def test_metrics_equal_scikit_learns_on_a_resample_with_ties(genes, cut):
     each_class_in_each_fold = [(True, 1, 1), (True, 3, 1), (False, 2, 1), (False, 1, 1)]
     positive, score, counts = map(np.array, zip(*each_class_in_each_fold, *genes, strict=True))
     genes = Predictions(positive, score >= cut, score / 4, score / 5, np.arange(len(score)) % 2)
-    found = all_metrics(genes, counts[:, None].astype(float))
+    found = TwoClasses().scorer.metrics(genes, counts[:, None].astype(float))
     expected = of_two_classes(Predictions(*(column.repeat(counts) for column in genes)))
     assert {name: found[name][0] for name in expected} == pytest.approx(expected)
 

@@ -17,8 +17,8 @@ from cgassets.models.fitted import Linear
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.models.nested import Training, evaluate_fold
-from cgassets.targets.base import Predictions, Target
-from cgassets.targets.by_class import from_map_column
+from cgassets.targets.base import Codec, Predictions, Scorer, Target
+from cgassets.targets.by_class import from_map_column, per_class
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
@@ -44,9 +44,10 @@ def made_up(target, genes, seed=0):
 
 @pytest.mark.parametrize("target", [TWO, FOUR, NUMBER])
 def test_it_provides_all_of_a_target(target):
-    own = {name for kind in type(target).__mro__[: type(target).__mro__.index(Target)] for name in vars(kind)}  # fmt: skip
-    members = {name for name in (*vars(Target), *Target.__annotations__) if name[0] != "_"}
-    assert members <= own | set(vars(target))
+    for part, protocol in ((target, Target), (target.codec, Codec), (target.scorer, Scorer)):
+        own = {name for kind in type(part).__mro__[: type(part).__mro__.index(protocol)] for name in vars(kind)}  # fmt: skip
+        members = {name for name in (*vars(protocol), *protocol.__annotations__) if name[0] != "_"}
+        assert members - {"show"} <= own | set(vars(part))
 
 
 @pytest.mark.parametrize("target", [TWO, FOUR, NUMBER])
@@ -54,9 +55,9 @@ def test_selection_folds_summary_and_tests_agree_on_the_score(target):
     genes, column = made_up(target, 60), target.wording.column
     codes = [a if target is NUMBER else a.astype(int) for a in (genes.labels, genes.predicted)]
     scores = [
-        target.score_columns(genes.labels, genes.outputs, target.as_given)[column],
-        *target.pooled_metrics(genes, np.ones((60, 1)))[column],
-        *target.influence(*codes, np.zeros(60, int)).by_fold,
+        target.codec.score_columns(genes.labels, genes.outputs, target.codec.as_given)[column],
+        *target.scorer.pooled_metrics(genes, np.ones((60, 1)))[column],
+        *target.scorer.influence(*codes, np.zeros(60, int)).by_fold,
     ]
     expected = spearmanr(*codes).statistic if target is NUMBER else balanced_accuracy_score(*codes)
     assert scores == pytest.approx([expected] * 3)
@@ -70,20 +71,38 @@ def test_each_metric_of_a_resample_is_that_of_its_repeated_genes(target, seed):
     genes, counts = made_up(target, 50, seed), np.random.default_rng(seed).integers(4, size=50)
     counts[:8] += 1
     drawn = Predictions(*(column.repeat(counts, axis=0) for column in genes))
-    found = {name: value for name, (value,) in target.metrics(genes, counts[:, None] * 1.0).items()}
-    assert found == pytest.approx(target.reference_metrics(drawn))
+    found = {
+        name: value
+        for name, (value,) in target.scorer.metrics(genes, counts[:, None] * 1.0).items()
+    }
+    assert found == pytest.approx(target.scorer.reference_metrics(drawn))
+
+
+def test_two_classes_are_scored_and_calibrated_as_any_classes_are():
+    two, counts = made_up(TWO, 80), np.random.default_rng(0).integers(1, 4, (80, 5)) * 1.0
+    general, matrix = Classes(("negative", "positive")), per_class(two.outputs)
+    genes = Predictions(two.labels + 0, two.predicted + 0, matrix, matrix, two.fold)
+    found = TWO.scorer.metrics(two, counts)
+    for name, expected in general.scorer.metrics(genes, counts).items():
+        # scikit-learn halves the Brier score of two classes too.
+        np.testing.assert_allclose(found[name] * (2 if "brier" in name else 1), expected)
+    one, both = (
+        target.codec.calibrated_in(pd.DataFrame(target.codec.prediction_columns(g.outputs, target.codec.as_given | target.calibrate(g.labels, g.outputs))))
+        for target, g in ((TWO, two), (general, genes))
+    )  # fmt: skip
+    np.testing.assert_allclose(per_class(one), both)
 
 
 def test_a_constant_prediction_has_no_correlation():
     genes = made_up(NUMBER, 30)._replace(outputs=np.full(30, 0.1))
-    found = NUMBER.metrics(genes, np.ones((30, 1)))
+    found = NUMBER.scorer.metrics(genes, np.ones((30, 1)))
     assert [*found["mean_fold_spearman"], *found["spearman"], *found["pearson"]] == [0, 0, 0]
 
 
 def test_a_genes_influence_on_spearmans_correlation_is_what_leaving_it_out_shows():
     values, predicted, *_ = made_up(NUMBER, 300)
     left_out = [spearmanr(np.delete(values, i), np.delete(predicted, i))[0] for i in range(300)]
-    influence = NUMBER.influence(values, predicted, np.zeros(300, int)).influence
+    influence = NUMBER.scorer.influence(values, predicted, np.zeros(300, int)).influence
     np.testing.assert_allclose(influence, np.mean(left_out) - left_out, atol=2e-4)
     assert influence.std() > 1e-3
 
@@ -115,7 +134,9 @@ def test_calibration_gives_the_classes_their_real_shares():
     logits = generator.normal(size=(4000, 4)) + np.eye(4)[labels]  # as if the classes were even
 
     def calibrated(outputs):
-        columns = FOUR.prediction_columns(outputs, FOUR.as_given | FOUR.calibrate(labels, outputs))
+        columns = FOUR.codec.prediction_columns(
+            outputs, FOUR.codec.as_given | FOUR.calibrate(labels, outputs)
+        )
         return from_map_column(columns["calibrated_probabilities"], FOUR.classes)
 
     best = log_loss(labels, softmax(logits + np.log(shares), axis=1))
@@ -133,7 +154,7 @@ def test_an_estimator_finds_rare_classes_whether_or_not_it_weighs_them(estimator
     matrix, genes = generator.normal(size=(1200, 4)) + np.eye(4)[labels], np.arange(1200)
     learner = EstimatorLearner([Features(list(genes), matrix)], {"it": estimator}, 0)
     outcome = evaluate_fold(learner, Training(genes[:600], labels[:600], genes[:600] % 3, FOUR), genes[600:])  # fmt: skip
-    assert FOUR.score_columns(labels[600:], outcome.outputs, outcome.decision)["balanced_accuracy"] > 0.47  # fmt: skip
+    assert FOUR.codec.score_columns(labels[600:], outcome.outputs, outcome.decision)["balanced_accuracy"] > 0.47  # fmt: skip
 
 
 @given(st.lists(st.sampled_from([0, 0, 0, 1, 2.5, 7]), min_size=2, max_size=200))
