@@ -1,6 +1,5 @@
 """The aligners on real sequences: false relatives, published edges, peptides, RNAs and variants."""
 
-import resource
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,10 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from benchmarks.rnas import close_pairs, read_nrc, shuffled
+from benchmarks.searching import align_all, search
 from benchmarks.standin import SHARED, sequences
+from benchmarks.stopwatch import timed
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Homology, Splits
 from cgassets.folds.drawing import draw_splits
@@ -18,20 +20,6 @@ from cgassets.models.letters import RESIDUES
 from cgassets.relatives import graph
 from cgassets.relatives.search import ALIGNERS
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests.relatives.proteins import align_all, search
-from cgassets_tests.relatives.rnas import close_pairs, read_nrc, shuffled
-
-
-def cpu_timed(function):
-    """Return the CPU seconds of a call, with those of the programs that it ran, and its result."""
-
-    def used():
-        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-    before = used()
-    result = function()
-    return used() - before, result
 
 
 def grouped_edges(alignments, proteins, rule, alphabet="protein"):
@@ -48,14 +36,14 @@ def pairs(table):
 def report_proteins(rule):
     proteins = sequences("real/proteins809.fasta")
     published = pairs(pd.read_csv(SHARED / "paper/homology_edges.tsv", sep="\t"))
-    seconds, alignments = cpu_timed(partial(align_all, proteins, rule))
+    seconds, alignments = timed(align_all, proteins, rule)
     significant = pairs(alignments[alignments["evalue"] <= rule.max_evalue])
     grouped = grouped_edges(alignments, proteins, rule)
     domain = graph.components_of(proteins["gene_id"], graph.every_alignment(alignments, grouped))
     queries, backwards = proteins[::4], proteins.assign(sequence=proteins["sequence"].str[::-1])
     false_hits = search(queries, backwards, rule)
     print(
-        f"  {len(proteins)} proteins: {seconds:.0f} CPU s\n"
+        f"  {len(proteins)} proteins: {seconds.cpu:.0f} CPU s\n"
         f"    hits of {len(queries)} queries to reversed proteins: {len(false_hits)}\n"
         f"    of {len(published)} published edges: {len(published & significant)} significant, "
         f"{len(published & pairs(grouped))} edges; other edges: {len(pairs(grouped) - published)}\n"
@@ -69,7 +57,7 @@ def report_peptides(rule):
     peptides = peptides.assign(
         gene_id=peptides.index.map("p{:04}".format), label=peptides["label"].astype(str)
     )
-    seconds, alignments = cpu_timed(partial(align_all, peptides, rule))
+    seconds, alignments = timed(align_all, peptides, rule)
     members = graph.components_of(peptides["gene_id"], grouped_edges(alignments, peptides, rule))
     splits = draw_splits(peptides.merge(members), Arm("grouped"), Splits(), TwoClasses())
     long = peptides[peptides["sequence"].str.len() >= 8]
@@ -77,7 +65,7 @@ def report_peptides(rule):
     distances = cdist(list(long["sequence"]), list(long["sequence"]), scorer=Levenshtein.distance)
     a, b = np.nonzero(np.triu(distances <= 1, 1))
     print(
-        f"  {len(peptides)} peptides: {seconds:.0f} CPU s\n"
+        f"  {len(peptides)} peptides: {seconds.cpu:.0f} CPU s\n"
         f"    of {len(a)} pairs of 8 residues or more within one edit, in different grouped "
         f"folds: {(fold[a] != fold[b]).sum()}"
     )
@@ -93,12 +81,12 @@ def report_peptides(rule):
 
 
 def report_rnas(rule, rnas, close):
-    seconds, alignments = cpu_timed(partial(align_all, rnas, rule, alphabet="dna"))
+    seconds, alignments = timed(align_all, rnas, rule, alphabet="dna")
     members = graph.components_of(rnas["gene_id"], grouped_edges(alignments, rnas, rule, "dna"))
     component = members.set_index("gene_id")["component"]
     apart = close["query"].map(component) != close["target"].map(component)
     print(
-        f"  {len(rnas)} RNAs: {seconds:.0f} CPU s\n"
+        f"  {len(rnas)} RNAs: {seconds.cpu:.0f} CPU s\n"
         f"    components: {component.nunique()}, the largest of {component.value_counts().max()}"
     )
     for coverage in (0.8, 0.5):
@@ -115,10 +103,10 @@ def report_variants(rule):
     variants = pd.read_csv(SHARED / "published/gb1/three_vs_rest.csv.gz")
     variants["gene_id"] = variants.index.map("v{:04}".format)
     train = variants.loc[variants["set"] == "train", "gene_id"]
-    seconds, alignments = cpu_timed(partial(align_all, variants, rule, train=train))
+    seconds, alignments = timed(align_all, variants, rule, train=train)
     members = graph.components_of(variants["gene_id"], grouped_edges(alignments, variants, rule))
     print(
-        f"  {len(variants)} variants of GB1: {seconds:.0f} CPU s, {len(alignments)} hits, "
+        f"  {len(variants)} variants of GB1: {seconds.cpu:.0f} CPU s, {len(alignments)} hits, "
         f"{members['component'].nunique()} components"
     )
 
@@ -137,10 +125,10 @@ def family(size, length, changed, indels=0):
 def report_families(rule):
     for changed, indels in ((0.01, 0), (0.03, 2), (0.1, 0), (0.1, 2)):
         members = family(1000, 400, changed, indels)
-        seconds, alignments = cpu_timed(partial(align_all, members, rule))
+        seconds, alignments = timed(align_all, members, rule)
         print(
             f"  1,000 copies of 400 residues, {changed:.0%} drawn anew and {indels} deleted: "
-            f"{seconds:.0f} CPU s, {len(alignments)} hits"
+            f"{seconds.cpu:.0f} CPU s, {len(alignments)} hits"
         )
 
 
@@ -149,9 +137,9 @@ def report_added_genes(rule):
     with tempfile.TemporaryDirectory() as folder:
         align = partial(align_all, rule=rule, cache=Path(folder))
         align(proteins.drop(proteins.index[::81]))
-        seconds, alignments = cpu_timed(partial(align, proteins))
+        seconds, alignments = timed(align, proteins)
     same = alignments.equals(align_all(proteins, rule))
-    print(f"  10 proteins added to 799: {seconds:.1f} CPU s; equal to all at once: {same}")
+    print(f"  10 proteins added to 799: {seconds.cpu:.1f} CPU s; equal to all at once: {same}")
 
 
 def report_recall():

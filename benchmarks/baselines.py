@@ -5,13 +5,14 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import plain
 from benchmarks.standin import SHARED, folds, paper_splits, sequences
+from benchmarks.stopwatch import timed
 from cgassets.config.protocol import Bootstrap, Logistic
 from cgassets.models.features import kmer_features, length_features
 from cgassets.models.letters import BASES
@@ -20,7 +21,6 @@ from cgassets.models.nested import Training, evaluate_fold
 from cgassets.statistics.bootstrap import summarize
 from cgassets.statistics.units import with_units
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests import plain
 
 STUDY = f"""
 name = "standin"
@@ -30,13 +30,6 @@ reference = {{kind = "fasta", cds = "{SHARED}/standin/cds809.fasta"}}
 homology = {{edges = "{SHARED}/paper/homology_edges.tsv"}}
 baselines = {{strong = false}}
 """
-
-
-def timed(function):
-    """Return the seconds and CPU seconds that a call takes, children included, and its result."""
-    began = time.perf_counter(), sum(os.times()[:4])
-    result = function()
-    return np.subtract((time.perf_counter(), sum(os.times()[:4])), began), result
 
 
 def compare(what, ours, theirs):
@@ -102,7 +95,7 @@ def main():
     )
     loop, _ = timed(lambda: plain_bootstrap(predictions, splits))
     compare("bootstrap", resampling, loop)
-    compare(f"cold run, in {peak:.2f} GB", run, liblinear + loop)
+    compare(f"cold run, in {peak:.2f} GB", run, np.add(liblinear, loop))
     compare("one repeat against ten", run, cold_run(repeats=10)[0])
 
 

@@ -11,7 +11,6 @@ protein as one.
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ import pandas as pd
 
 from benchmarks.embedding import ENCODER
 from benchmarks.standin import SHARED, sequences
+from benchmarks.stopwatch import now, since
 from cgassets.encoders.checkpoint import pin
 
 STUDY = f"""
@@ -41,13 +41,12 @@ THEIR_CONFIG = {
 
 def cpu_seconds(command, folder):
     """Run the command in `folder`, and return its user and system time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = now()
     environment = os.environ | {"CGASSETS_HOME": str(folder / "home")}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return since(start).cpu
 
 
 def ours(genes, folder):

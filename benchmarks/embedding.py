@@ -7,7 +7,6 @@ of similar lengths. `--every 8` takes every eighth protein.
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,8 @@ import pandas as pd
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.standin import SHARED, sequences, timed
+from benchmarks.standin import SHARED, sequences
+from benchmarks.stopwatch import timed
 from cgassets.encoders.batches import windows_by_gene
 from cgassets.encoders.checkpoint import locate, pin
 from cgassets.encoders.device import Device
@@ -57,24 +57,17 @@ def stock(folder, windows, texts, batch_size):
     return torch.stack(list(vectors.values()))
 
 
-def measured(function, *arguments):
-    """Return wall seconds, CPU seconds and the result."""
-    began = time.process_time()
-    wall, result = timed(lambda: function(*arguments))
-    return wall, time.process_time() - began, result
-
-
 def compare(name, folder, genes, batch_sizes):
     windows = cut_windows(genes, "protein", 1022)
     texts, device = window_texts(windows, genes), Device.choose("cpu")
     stock(folder, windows[:1], texts[:1], 1)  # so that neither pays for the imports
-    wall, cpu, found = measured(ours, folder, windows, texts, device)
+    (wall, cpu), found = timed(ours, folder, windows, texts, device)
     print(
         f"{len(genes)} {name}, {sum(map(len, texts))} residues, {device.precision}, "
         f"{torch.get_num_threads()} thread(s): {wall:.1f} s, {cpu:.1f} CPU s"
     )
     for size in batch_sizes:
-        stock_wall, stock_cpu, expected = measured(stock, folder, windows, texts, size)
+        (stock_wall, stock_cpu), expected = timed(stock, folder, windows, texts, size)
         print(
             f"  stock, {size} at a time: {stock_wall:.1f} s ({stock_wall / wall:.2f}x), "
             f"{stock_cpu:.1f} CPU s ({stock_cpu / cpu:.2f}x); "

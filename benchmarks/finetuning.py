@@ -17,7 +17,8 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from benchmarks.standin import SHARED, folds, paper_splits, sequences, timed
+from benchmarks.standin import SHARED, folds, paper_splits, sequences
+from benchmarks.stopwatch import timed
 from cgassets.config.folds import Arm, Fold
 from cgassets.encoders.batches import padded, windows_by_gene
 from cgassets.encoders.classifier import Classifier
@@ -101,7 +102,7 @@ def prepare(method, folder, genes, device):
 
 
 def measure(method, folder, genes, device, chosen):
-    setup, learner = timed(lambda: prepare(method, folder, genes, device))
+    (setup, _), learner = timed(lambda: prepare(method, folder, genes, device))
     print(f"{method}: {setup:.1f} s to load, compile and check on {device.name}", flush=True)
     total = steps = fits = 0
     for setting, number, train, test in chosen:
@@ -112,7 +113,7 @@ def measure(method, folder, genes, device, chosen):
             Training.of(train, TwoClasses("OG")),
             list(test["gene_id"]),
         )
-        seconds, outcome = timed(task)
+        (seconds, _), outcome = timed(task)
         taken = outcome.fits()["iterations"]
         total, fits, steps = total + seconds, fits + len(taken), steps + taken.sum()
         print(

@@ -13,7 +13,8 @@ import pandas as pd
 from Bio import SeqIO
 from Bio.Seq import Seq
 
-from benchmarks.standin import SHARED, timed
+from benchmarks.standin import SHARED
+from benchmarks.stopwatch import timed
 from cgassets.inputs.references.annotation import read_annotation
 from cgassets.inputs.references.genome import Genome
 from cgassets.inputs.references.transcripts import select_transcripts
@@ -48,7 +49,7 @@ def biopython(chosen):
 
 
 def read_alone(path):
-    seconds, annotation = timed(lambda: read_annotation(path))
+    (seconds, _), annotation = timed(read_annotation, path)
     return seconds, len(annotation.loci), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
@@ -59,8 +60,8 @@ def main():
     chosen = dict(zip(table["gene_id"], table["transcript_id"], strict=True))
     for found in (dict(zip(table["gene_id"], table["cds"], strict=True)), biopython(chosen)):
         assert [found[gene] for gene in ids] == list(expected["cds"])
-    fast = min(timed(lambda: ours(ids))[0] for _ in range(3))
-    slow = min(timed(lambda: biopython(chosen))[0] for _ in range(3))
+    fast = min(timed(ours, ids)[0].wall for _ in range(3))
+    slow = min(timed(biopython, chosen)[0].wall for _ in range(3))
     print(f"chr18: {fast:.2f} s, Biopython {slow:.2f} s, {slow / fast:.1f}x")
 
     text = re.sub(r"(?m)^#.*\n", "", gzip.decompress(ANNOTATION.read_bytes()).decode())

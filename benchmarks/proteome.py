@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
@@ -18,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.standin import SHARED
+from benchmarks.stopwatch import now, since
 from cgassets.store.home import Home
 
 STUDY = """
@@ -69,11 +69,11 @@ def write_study(folder, every):
 
 def measured(line, **environment):
     """Return a program's CPU seconds, wall seconds and its largest process's peak GB."""
-    began, quiet = time.perf_counter(), dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
+    began, quiet = now(), dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
     with subprocess.Popen(list(map(str, line)), env=os.environ | environment, **quiet) as run:
         _, status, usage = os.wait4(run.pid, 0)
     assert status == 0, line
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / 2**20
+    return usage.ru_utime + usage.ru_stime, since(began).wall, usage.ru_maxrss / 2**20
 
 
 def main(folder, every):

@@ -2,13 +2,13 @@
 
 import resource
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.stopwatch import now, since
 from cgassets.config.labels import LabelSource
 from cgassets.inputs.labels.audit import audit
 from cgassets.inputs.labels.sources import read_labels
@@ -42,7 +42,7 @@ def peak_megabytes():
 
 def read(path):
     """Return the genes read, the CPU seconds, and the memory beyond that of the imports."""
-    before, start = peak_megabytes(), time.process_time()
+    before, start = peak_megabytes(), now()
     carried = path.name != "uniprot.fasta"
     labels = path if carried else path.with_name("labels.csv")
     source = LabelSource(format="fasta" if labels.suffix == ".fasta" else "table", path=labels)
@@ -52,7 +52,7 @@ def read(path):
         kept = transcripts_from_labels(cohort, records, "protein")
     else:
         kept = transcripts_from_fasta(cohort, {"protein": path}, must_match=True)
-    return len(kept.table), time.process_time() - start, peak_megabytes() - before
+    return len(kept.table), since(start).cpu, peak_megabytes() - before
 
 
 def main():

@@ -7,13 +7,13 @@ import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.standin import SHARED, timed
+from benchmarks.standin import SHARED
+from benchmarks.stopwatch import timed
 from cgassets.study.built_in.demo import CODONS
 
 STUDY = """
@@ -69,7 +69,7 @@ def main():
                 "predict 100": (*PREDICT, "--fasta", folder / "100.fasta"),
                 "help": ("--help",),
             }.items():
-                seconds, peak = timed(partial(command, folder / "home", *arguments))
+                (seconds, _), peak = timed(command, folder / "home", *arguments)
                 print(f"{count} genes, {title}: {seconds:.2f} s, {peak:.2f} GB", flush=True)
 
 

@@ -1,10 +1,7 @@
-"""The data beside the checkout, and a stopwatch."""
+"""The data beside the checkout."""
 
 import os
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -15,13 +12,6 @@ from cgassets.inputs.references.fasta import read_fasta
 from cgassets.targets.two_classes import TwoClasses
 
 SHARED = Path(os.environ.get("CGASSETS_SHARED") or Path(__file__).parents[2] / "shared")
-T = TypeVar("T")
-
-
-def timed[T](function: Callable[[], T]) -> tuple[float, T]:
-    began = time.perf_counter()
-    result = function()
-    return time.perf_counter() - began, result
 
 
 def sequences(file: str) -> pd.DataFrame:

@@ -4,14 +4,15 @@ The data are DeepSecE's six classes and eSol's solubilities, in five stratified 
 are length, composition and pairs of residues. Times are CPU seconds, on one thread.
 """
 
-import time
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks import plain
 from benchmarks.standin import SHARED, folds, sequences
+from benchmarks.stopwatch import timed
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap, Logistic, Splits
 from cgassets.folds.drawing import draw_splits
@@ -23,19 +24,12 @@ from cgassets.statistics.bootstrap import summarize
 from cgassets.study.study import RIDGE_C
 from cgassets.targets.base import Predictions
 from cgassets.targets.choice import target_for
-from cgassets_tests import plain
 
 DRAWS = {"classes": 200, "number": 2000}  # the default is 2,000, which would take long for classes
 PLAIN = {
     "classes": (plain.multinomial, plain.likeliest_class_score, plain.STRENGTHS),
     "number": (plain.ridge, plain.negative_squared_error, RIDGE_C),
 }
-
-
-def cpu_seconds(function, *arguments):
-    began = time.process_time()
-    result = function(*arguments)
-    return time.process_time() - began, result
 
 
 def published_genes(kind):
@@ -86,8 +80,8 @@ def compare(kind):
     splits = draw_splits(genes.assign(component=""), Arm("stratified"), Splits(), target)
     features = [length_features(genes, with_gc=False)]
     features += [kmer_features(genes, k, RESIDUES) for k in (1, 2)]
-    ours, outcomes = cpu_seconds(our_fits, kind, target, features, splits)
-    theirs, outputs = cpu_seconds(plain_fits, kind, target, features, splits)
+    (_, ours), outcomes = timed(our_fits, kind, target, features, splits)
+    (_, theirs), outputs = timed(plain_fits, kind, target, features, splits)
     gap = max(np.abs(a.outputs - b).max() for a, b in zip(outcomes, outputs, strict=True))
     print(f"{kind}, fits: {ours:.2f} s, plain {theirs:.1f} s, {theirs / ours:.1f}x; gap {gap:.1e}")
 
@@ -100,8 +94,8 @@ def compare(kind):
         )
     )
     rows["unit"] = rows["gene_id"]
-    ours, _ = cpu_seconds(summarize, rows, target, Bootstrap(draws=DRAWS[kind]))
-    theirs, _ = cpu_seconds(plain_bootstrap, target, rows, DRAWS[kind])
+    (_, ours), _ = timed(summarize, rows, target, Bootstrap(draws=DRAWS[kind]))
+    (_, theirs), _ = timed(plain_bootstrap, target, rows, DRAWS[kind])
     print(
         f"{kind}, bootstrap: {ours:.2f} s, plain {theirs:.1f} s, {theirs / ours:.0f}x", flush=True
     )

@@ -12,6 +12,11 @@ def test_the_import_rules_hold():
     subprocess.run(command, cwd=ROOT, check=True, timeout=120)
 
 
+def test_the_benchmarks_import_no_test():
+    scripts = list((ROOT / "benchmarks").glob("*.py"))
+    assert scripts and not [file for file in scripts if "cgassets_tests" in file.read_text()]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "absent"),

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
+from benchmarks import plain
 from cgassets.config.protocol import Logistic
 from cgassets.models.best_hit import BestHitLearner
 from cgassets.models.estimator import EstimatorLearner
@@ -21,7 +22,6 @@ from cgassets.relatives.closest import Hits
 from cgassets.targets.calibration import calibrate
 from cgassets.targets.class_scores import auroc
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests import plain
 
 
 def test_calibration_equals_scikit_learns_and_never_reverses_the_order():

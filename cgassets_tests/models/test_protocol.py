@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import plain
 from cgassets.config.protocol import Logistic
 from cgassets.core.errors import InputError
 from cgassets.models.features import Features, kmer_features
@@ -13,7 +14,6 @@ from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
 from cgassets.targets.class_scores import exact_score
 from cgassets.targets.two_classes import TwoClasses, best_threshold
-from cgassets_tests import plain
 
 
 @given(st.text("ACGTN", min_size=3, max_size=200))

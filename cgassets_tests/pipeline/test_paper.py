@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import plain
 from cgassets.core.errors import InputError
 from cgassets.targets.sklearn_metrics import of_two_classes
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests import plain
 
 
 @pytest.mark.slow

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from Bio.Seq import translate
 
+from benchmarks import plain
 from cgassets import api
 from cgassets.core.errors import InputError
 from cgassets.study.built_in.demo import make_genes
-from cgassets_tests import plain
 
 
 def test_a_final_model_is_a_plain_fit_on_the_whole_cohort_and_says_what_it_saw(project):

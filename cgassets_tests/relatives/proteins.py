@@ -3,13 +3,15 @@
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 
+from benchmarks.searching import align_all as align_all
+from benchmarks.searching import search as search
+from benchmarks.searching import table_of as table_of
 from cgassets.config.protocol import Homology
 from cgassets.models.letters import RESIDUES
 from cgassets.relatives import graph
-from cgassets.relatives.search import find_relatives, finders_for
+from cgassets.relatives.search import find_relatives
 
 needs_mmseqs = pytest.mark.skipif(not shutil.which("mmseqs"), reason="needs mmseqs on PATH")
 both_aligners = pytest.mark.parametrize(
@@ -30,20 +32,6 @@ def mutated(protein, every):
     """Substitute at random, since one residue at even intervals would be a repeat."""
     others = random_protein(1000 + every, len(protein))
     return "".join(others[i] if i % every == 1 else residue for i, residue in enumerate(protein))
-
-
-def table_of(**sequences):
-    rows = [(gene, sequence, len(sequence), sequence) for gene, sequence in sequences.items()]
-    return pd.DataFrame(rows, columns=["gene_id", "sequence", "length", "sha256"])
-
-
-def align_all(sequences, rule, *, alphabet="protein", cache=None, train=()):
-    finders = finders_for(rule, alphabet, cache=cache)
-    return find_relatives(sequences, sequences, rule, alphabet, finders=finders, train=train)
-
-
-def search(queries, targets, rule, *, alphabet="protein"):
-    return find_relatives(queries.copy(), targets, rule, alphabet)
 
 
 def found_by(finder, sequences, alphabet="protein"):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from Bio.Seq import reverse_complement
 
+from benchmarks.rnas import close_pairs, read_nrc, shuffled
 from cgassets.config.protocol import Homology
 from cgassets.relatives import graph
 from cgassets.relatives.finders.edits import Edits
@@ -16,7 +17,6 @@ from cgassets_tests.relatives.proteins import (
     search,
     table_of,
 )
-from cgassets_tests.relatives.rnas import close_pairs, read_nrc, shuffled
 
 
 def random_dna(seed, length, letters="ACGT"):

@@ -6,8 +6,8 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from benchmarks.kinds_of_relative import RELATIVES, STRANGERS, found_and_false
 from cgassets.config.protocol import Homology
-from cgassets_tests.relatives.kinds import RELATIVES, STRANGERS, found_and_false
 from cgassets_tests.relatives.proteins import align_all, random_protein, table_of
 
 

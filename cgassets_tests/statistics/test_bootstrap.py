@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import plain
 from cgassets.config.folds import Arm
 from cgassets.config.protocol import Bootstrap
 from cgassets.statistics import bootstrap
@@ -11,7 +12,6 @@ from cgassets.statistics.units import with_units
 from cgassets.targets.base import Predictions
 from cgassets.targets.sklearn_metrics import of_two_classes
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests import plain
 
 
 @settings(max_examples=25)

@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks import plain
 from cgassets import api
 from cgassets.core.errors import CheckFailed, InputError
 from cgassets.study.built_in.demo import make_genes
 from cgassets.study.registry import register
 from cgassets.study.study import RIDGE_C
-from cgassets_tests import plain
 from cgassets_tests.project import TARGETS, relabelled
 
 

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score, log_loss, mean_squared_error
 
+from benchmarks import plain
 from cgassets.config.protocol import Logistic
 from cgassets.models.estimator import EstimatorLearner
 from cgassets.models.features import Features
@@ -22,7 +23,6 @@ from cgassets.targets.by_class import from_map_column, per_class
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests import plain
 
 TWO, FOUR, NUMBER = TwoClasses("b", ("a", "b")), Classes(tuple("abcd")), Number()
 
