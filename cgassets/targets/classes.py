@@ -23,7 +23,7 @@ from cgassets.targets.base import (
     Target,
 )
 from cgassets.targets.by_class import from_map
-from cgassets.targets.calibration import calibrate, finite_logs
+from cgassets.targets.calibration import calibrate, finite_logits
 from cgassets.targets.class_metrics import ClassScorer
 from cgassets.targets.class_scores import auroc, class_weights, each_against_the_rest, exact_score
 from cgassets.targets.codec import ClassCodec
@@ -39,6 +39,7 @@ class Classes(Target):
 
     wording = CLASSES
     widest_difference = 1.0
+    output_shape: tuple[int, ...]
     codec: ClassCodec
 
     def __init__(self, classes: tuple[str, ...]) -> None:
@@ -92,7 +93,7 @@ class Classes(Target):
         return np.log(outputs)
 
     def as_features(self, outputs: Floats) -> Floats:
-        return finite_logs(outputs)
+        return finite_logits(outputs)
 
     def fit_estimator(self, estimator: Any, train: Floats, labels: Labels, rows: Floats) -> Floats:
         estimator.fit(train, labels.astype(int))

@@ -114,11 +114,11 @@ class TwoClassCodec(ClassCodec):
         return {"threshold": float(thresholds[1])}
 
     def store_calibration(self, calibration: Calibration) -> Columns:
-        slope, (negative, positive) = calibration
-        return {"calibration_slope": slope, "calibration_intercept": float(positive - negative)}
+        slope, (intercept, *_) = calibration
+        return {"calibration_slope": slope, "calibration_intercept": float(intercept)}
 
     def _calibration_in(self, row: Mapping[Any, Any]) -> Calibration:
-        return Calibration(row["calibration_slope"], np.array([0, row["calibration_intercept"]]))
+        return Calibration(row["calibration_slope"], np.array([row["calibration_intercept"]]))
 
     def _sizes(self, labels: Labels) -> Columns:
         return {"positives": int(labels.sum()), "negatives": int((~labels).sum())}

@@ -18,7 +18,6 @@ from cgassets.config.protocol import Logistic
 from cgassets.inputs.sheets import Row
 from cgassets.targets import newton
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Solution
-from cgassets.targets.calibration import SUREST
 from cgassets.targets.classes import Classes
 from cgassets.targets.codec import TwoClassCodec
 from cgassets.targets.sparse_design import Design
@@ -65,9 +64,6 @@ class TwoClasses(Classes):
 
     def to_linear(self, outputs: Floats) -> Floats:
         return np.asarray(logit(outputs))
-
-    def as_features(self, outputs: Floats) -> Floats:
-        return self.to_linear(np.clip(outputs, SUREST, 1 - SUREST))
 
     def decide(self, labels: Labels, outputs: Floats, origin: Origin) -> Columns:
         rule = prevalence_if_any_hit if origin == "copied" else best_threshold

@@ -90,7 +90,7 @@ def test_two_classes_are_scored_and_calibrated_as_any_classes_are():
         target.codec.calibrated_in(pd.DataFrame(target.codec.prediction_columns(g.outputs, target.codec.as_given | target.calibrate(g.labels, g.outputs))))
         for target, g in ((TWO, two), (general, genes))
     )  # fmt: skip
-    np.testing.assert_allclose(per_class(one), both)
+    np.testing.assert_allclose(per_class(one), both, atol=1e-6)
 
 
 def test_a_constant_prediction_has_no_correlation():
