@@ -7,12 +7,15 @@ from cgassets.inputs.fasta import Entry, accessions, header_fields
 
 # Written key:value by Ensembl and older WormBase, and key=value by the others.
 NAMING_FIELD = re.compile(
-    r"(?<![^\s\[])(?:gene|gene_symbol|GN|locus|locus_tag|transcript|protein_id|uniprot|insdc"
-    r"|wormpep|parent)[=:]([^\s\];]+)"
+    r"(?<![^\s\[])(?:gene|gene_symbol|GN|locus|locus_tag|protein_id|uniprot|insdc"
+    r"|wormpep|parent|(?<!\[)transcript)[=:]([^\s\];]+)"  # NCBI's [transcript=X1] names no gene
 )
 GENE_ID = re.compile(r"\b(?:ENS[A-Z]*G|WBGene|FBgn)\d+|(?<=\bGeneID[=:])\d+")
 # An accession's version, a UniProt isoform's number, or the range that NCBI cut out of it.
-SUFFIX = re.compile(r"(?<=\d{4})\.\d+(?::c?\d+-\d+)?$|(?<=^[A-Z]\d[A-Z\d]{3}\d)-\d+$")
+SUFFIX = re.compile(
+    r"(?<=\d{4})\.\d+(?::c?\d+-\d+)?$"
+    r"|(?:(?<=^[A-Z]\d[A-Z\d]{3}\d)|(?<=^[A-Z]\d[A-Z][A-Z\d]{2}\d[A-Z][A-Z\d]{2}\d))-\d+$"
+)
 RANGE = re.compile(r":c?\d+-\d+$")
 SYMBOL_IS_SECOND = re.compile(r"\S+\s+([^\s\[]+)\s+(?:\[organism=|SGDID:)")
 ALTERNATIVE_LOCUS = re.compile(r" scaffold:| chromosome:[^:]+:CHR_|_PAR_Y")

@@ -31,6 +31,7 @@ GFF3_START = re.compile(r"\s*[\w.-]+=")
 GTF_PAIR = re.compile(r'(\w+)\s+"([^"]*)"')
 GFF3_PAIR = re.compile(r"(\w+)=([^;\n]*)")
 CODING_PARENT = re.compile(r'\btranscript_id\s+"([^"]+)"|Parent=([^;\n]+)')
+STAND_IN_ID = re.compile(r'(?<=transcript_id ")un(?:known|assigned)_transcript_\d+')
 PROTEIN = re.compile(r"\bprotein_id=([^;\n]+)")
 HUMAN_ASSEMBLY = re.compile(r"\b(?:GRCh3\d|hg19|hg38|CHM13|Homo[ _]sapiens)", re.IGNORECASE)
 TRANS_SPLICED = re.compile(r"trans[-_ ]splic")
@@ -164,7 +165,7 @@ class Rows:
     def add(self, cells: list[str]) -> None:
         """Take the nine cells of one row. Raise ValueError if they are malformed."""
         name, _, kind, first, last, _, strand, phase, text = cells
-        text = text.rstrip()
+        text = _with_own_transcript_id(text.rstrip())
         span = Span(chromosome(name), int(first) - 1, int(last), strand)
         if not 0 <= span.start < span.stop or strand not in ("+", "-", ".", "?"):
             raise ValueError
@@ -222,6 +223,16 @@ class Rows:
         """Return whether the rows so far say all that a CDS needs of this transcript."""
         row = self.transcripts.get(key)
         return (key[0], row.gene) in self.loci if row else key in self.transcripts
+
+
+def _with_own_transcript_id(text: str) -> str:
+    """Return a GTF row's attributes, with its gene's id in a transcript id that only stands in.
+
+    Older RefSeq files give many genes the one id "unknown_transcript_1".
+    """
+    if "_transcript_" in text and (gene := Attributes(text).first("gene_id")):
+        return STAND_IN_ID.sub(lambda stand_in: f"{gene}:{stand_in[0]}", text)
+    return text
 
 
 def read_rows(path: Path) -> Rows:
