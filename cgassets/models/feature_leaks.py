@@ -43,15 +43,18 @@ def find_leaks(features: Features, labels: Mapping[str, str]) -> list[Leak]:
     matrix[[gene in row_of for gene in genes]] = features.matrix[
         [row_of[gene] for gene in genes if gene in row_of]
     ]
+    copies = [_copied_class(column, classes, ALPHA / len(features.names)) for column in matrix.T]
+    marking = [place for place, copied in enumerate(copies) if copied]
     leaks = []
-    for heading, column in zip(features.names, matrix.T, strict=True):
-        if copied := _copied_class(column, classes, ALPHA / len(features.names)):
-            number, accuracy = copied
-            reason = (
-                f'the column "{heading}" is the label under another name: alone, it tells '
-                f"{names[number]} from the rest with a balanced accuracy of {accuracy:.0%}"
-            )
-            leaks.append(Leak(reason, frozenset()))
+    # A column that marks one class of several, as helices do membrane proteins, may be honest.
+    if marking and (len(names) == 2 or _tell_all_classes(matrix[:, marking], classes)):
+        for heading, copied in zip(features.names, copies, strict=True):
+            if copied:
+                reason = (
+                    f'the column "{heading}" is the label under another name: alone, it tells '
+                    f"{names[copied[0]]} from the rest with a balanced accuracy of {copied[1]:.0%}"
+                )
+                leaks.append(Leak(reason, frozenset()))
     fair, causes = fair_rows(find_gaps(matrix), classes, features.names)
     if causes:
         more = f", and {len(causes) - 3} more" if len(causes) > 3 else ""
@@ -66,6 +69,18 @@ def leaks_by_model(table: pd.DataFrame) -> dict[str, list[Leak]]:
         str(model): [Leak(row.reason, frozenset(row.fair_genes)) for row in rows.itertuples()]
         for model, rows in table.groupby("model")
     }
+
+
+def _tell_all_classes(columns: Floats, classes: NDArray[np.intp]) -> bool:
+    """Return whether a few cuts through these columns part every class from every other."""
+    from sklearn.tree import DecisionTreeClassifier  # slow to import, and seldom needed
+
+    sizes = np.bincount(classes)
+    tree = DecisionTreeClassifier(
+        max_leaf_nodes=2 * len(sizes), class_weight="balanced", random_state=0
+    )
+    is_right = tree.fit(columns, classes).predict(columns) == classes
+    return bool((np.bincount(classes, is_right) / sizes).mean() >= CODE_ACCURACY)
 
 
 def _copied_class(
