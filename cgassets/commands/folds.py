@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from cgassets import tables
 from cgassets.core.errors import InputError
 from cgassets.core.exports import write_csv
@@ -12,6 +14,7 @@ from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
 from cgassets.folds.dropping import is_cut
 from cgassets.folds.pinned import wide_folds
+from cgassets.inputs.labels.audit import record_of_each_gene
 from cgassets.steps.step import sequence_table
 from cgassets.store import parquet
 from cgassets.store.home import Home
@@ -39,6 +42,10 @@ def write_folds(home: Home, name: str, output: Path | None) -> None:
     labels = splits[["gene_id", "label"]].drop_duplicates()
     table = labels.merge(sequences[["gene_id", "symbol", "sequence"]])
     table = table.join(wide_folds(splits), on="gene_id")
+    (read,) = Plan(home, study).tasks_of(tables.LABEL_RECORDS.name)
+    files = (home.tables / read.artifact(written).file for written in read.step.writes)
+    in_order = record_of_each_gene(*(parquet.read([file]) for file in files)).index
+    table = table.sort_values("gene_id", key=lambda ids: pd.Series(in_order.get_indexer(ids)))
     if is_cut(splits):
         print(DROPS, file=sys.stderr)
     if not output:

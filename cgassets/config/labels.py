@@ -1,18 +1,22 @@
 """Where a study's labels come from."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from cgassets.config.fields import (
     HASHED_IF_CHANGED,
+    ClassName,
     Location,
     Name,
     Section,
     Sha256,
+    beside_study,
 )
 
+LocalFile = Annotated[Path, AfterValidator(beside_study)]
 Heading = Annotated[str, Field(min_length=1)]
 
 
@@ -34,14 +38,16 @@ class Columns(Section):
     sequence: Heading | None = None
     """The column with the sequences, in a study that has no `[reference]`."""
     split: Heading | None = None
-    """The column, or the FASTA headers' field, that says train or test."""
+    """The column, or the FASTA headers' field, that says train or test, or numbers folds."""
+    mutation: Annotated[Heading | None, HASHED_IF_CHANGED] = None
+    """The column with mutations such as A23G:T45S. The default is the first that has them."""
 
 
 class LabelSource(Section):
     format: Literal["table", "fasta", "cosmic", "oncokb", "cancermine", "intogen"] = "table"
     """The file's layout. With `fasta`, the labels are in the headers."""
     path: Location
-    """CSV, TSV, xlsx, xls or FASTA: a path relative to the study file, or a URL."""
+    """CSV, TSV, xlsx, xls, Parquet, JSON or FASTA: a path relative to the study file, or a URL."""
     sheet: Annotated[str | None, HASHED_IF_CHANGED] = None
     """The worksheet of a workbook. The default is the one visible sheet that has the columns."""
     columns: Annotated[Columns, HASHED_IF_CHANGED] = Columns()
@@ -52,6 +58,14 @@ class LabelSource(Section):
     """FASTA: a regular expression for each header's start, with groups id, label or split."""
     split: Annotated[Literal["train", "test"] | None, HASHED_IF_CHANGED] = None
     """The side of a published split that the whole file is."""
+    label: Annotated[ClassName | None, HASHED_IF_CHANGED] = None
+    """The class of every row, where each class has a file of its own."""
+    has_header: Annotated[bool, HASHED_IF_CHANGED] = True
+    """If false, a table's columns are called `column 1`, `column 2` and so on."""
+    wild_type: Annotated[LocalFile | None, HASHED_IF_CHANGED] = None
+    """A FASTA file with the one sequence that the rows are variants of."""
+    first_position: Annotated[int, HASHED_IF_CHANGED] = 1
+    """The number that the mutations give the wild type's first letter."""
     sha256: Sha256 | None = None
     """If given, the file must have this hash."""
     name: Name | None = None
@@ -84,6 +98,8 @@ class LabelSource(Section):
             raise ValueError(f"the format {self.format} has fixed headings, so remove columns")
         if self.format == "fasta" and (self.sheet or self.columns.sequence):
             raise ValueError("a FASTA file has no sheet and no column of sequences")
+        if self.label and "label" in named | self.header_groups:
+            raise ValueError("label is for a whole file, but each row has its own. Keep one")
         if twice := named & self.header_groups:
             raise ValueError(f"columns and header both give the {min(twice)}. Keep one")
         if self.split and "split" in named | self.header_groups:

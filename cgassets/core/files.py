@@ -26,7 +26,7 @@ ARRAYS_ADVICE = (
 NOT_TEXT = {
     rb"\x89HDF": f"an HDF5 file. {ARRAYS_ADVICE}",
     rb"\x93NUMPY|PK\x03\x04.{26}[\w.-]+\.npy": f"a NumPy file. {ARRAYS_ADVICE}",
-    rb"PAR1\x15": f"a Parquet file. {ARRAYS_ADVICE}",
+    rb"PAR1\x15": "a Parquet file. If it is a table, its name must end in .parquet.",
     rb"PK\x03\x04.*(?:\[Content_Types\]|docProps/|xl/|_rels/)|" + OLD_WORKBOOK: (
         "an Office file. If it is a workbook, it must be uncompressed and its name must end in "
         ".xlsx or .xls. Otherwise, export it as text."

@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
 
 def parse_fasta(path: Path) -> list[Entry]:
-    """Return the entries as they stand in the file, with a space between a sequence's lines."""
+    """Return the entries as they stand in the file, with the breaks between a sequence's lines."""
     if not (entries := list(_entries(path))):
         raise InputError(f"{path}: the file holds no sequence.")
     return entries
@@ -37,7 +37,7 @@ def _entries(path: Path) -> Iterator[Entry]:
         line = raw.strip().lstrip("\ufeff")  # files joined with cat keep their byte order marks
         if line.startswith(">"):
             if header:
-                yield Entry(header.split()[0], start, " ".join(parts), header)
+                yield Entry(header.split()[0], start, "\n".join(parts), header)
             header, start, parts = line[1:].strip(), number, []
             if not header:
                 raise InputError(f"{path}, line {number}: the header names no gene.")
@@ -49,7 +49,7 @@ def _entries(path: Path) -> Iterator[Entry]:
                 )
             parts.append(line)
     if header:
-        yield Entry(header.split()[0], start, " ".join(parts), header)
+        yield Entry(header.split()[0], start, "\n".join(parts), header)
 
 
 def header_fields(header: str) -> dict[str, str]:

@@ -11,15 +11,25 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 from numpy.lib import format as npy
+from numpy.typing import NDArray
 
 from cgassets.core.errors import InputError
 from cgassets.core.files import read_text
-from cgassets.inputs.names import GENE_HEADINGS
-from cgassets.inputs.sheets import normalize_heading
-from cgassets.targets.base import Floats
+from cgassets.inputs.headings import GENE_HEADINGS, heading_key
+
+Floats = NDArray[np.float64]
 
 ARRAY_SUFFIXES = (".h5", ".hdf5", ".npz", ".npy")
-ID_NAMES = GENE_HEADINGS | {"id", "ids", "geneids", "genes", "names", "keys", "accessions"}
+ID_NAMES = {
+    *map(heading_key, GENE_HEADINGS),
+    "id",
+    "ids",
+    "geneids",
+    "genes",
+    "names",
+    "keys",
+    "accessions",
+}
 MOST_ARRAYS_BESIDE_IDS = 10
 MOST_COLUMNS = 20_000
 MOST_NUMBERS = 2**28  # in one array, which is 2 GB as floats
@@ -136,7 +146,7 @@ def _id_arrays(arrays: Mapping[str, Array]) -> list[str]:
     if len(arrays) > MOST_ARRAYS_BESIDE_IDS:  # these are genes, and one may be the gene IDS
         return []
     kinds = {name: array.dtype.kind for name, array in arrays.items() if array.shape}
-    named = [name for name in kinds if normalize_heading(name) in ID_NAMES and kinds[name] != "f"]
+    named = [name for name in kinds if heading_key(name) in ID_NAMES and kinds[name] != "f"]
     return named or [name for name in kinds if kinds[name] in "US"]
 
 
@@ -151,7 +161,7 @@ def _matrix_rows(path: Path, arrays: Mapping[str, Array], names: list[str], sour
         )
     matrix = arrays[matrices[0]]
     rows, columns = matrix.shape
-    if len(names) == rows + 1 and normalize_heading(names[0]) in ID_NAMES:
+    if len(names) == rows + 1 and heading_key(names[0]) in ID_NAMES:
         names = names[1:]
     if len(names) != rows:
         raise InputError(

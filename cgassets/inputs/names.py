@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
-from cgassets.inputs.sheets import normalize_heading
+from cgassets.core.alphabets import normalize
+from cgassets.core.files import text_sha256
 
 ENTREZ = re.compile(r"(?:ncbigene:|geneid:|entrez:)?\s*0*([1-9]\d*)(?:[.,]0{1,2})?", re.IGNORECASE)
 ENSEMBL = re.compile(r"(?:ensembl:)?(ENS[A-Z]*G\d+)(?:\.\d+)?", re.IGNORECASE)
@@ -17,21 +18,28 @@ DATE = re.compile(
     r"|\d{1,4}[-./]\d{1,2}[-./]\d{1,4}(?:[ T][\d:]+)?|[2-6]\d{4}",
     re.IGNORECASE,
 )
-# Columns that can name a gene, ids first.
-GENE_COLUMNS = {
-    "gene_id": (),
-    "entrez_id": ("entrez", "entrez gene id", "ncbi gene id"),
-    "ensembl_id": ("ensembl", "ensg", "ensembl gene id"),
-    "symbol": ("gene symbol", "hugo symbol", "hgnc symbol", "gene name"),
-    "gene": (),
-}
-GENE_HEADINGS = {
-    normalize_heading(name) for column, others in GENE_COLUMNS.items() for name in (column, *others)
-}
 BLANK = frozenset({"", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
 FLY_GENES_LIKE_BLANKS = frozenset({"nan", "na"})  # nanchung and narrow abdomen
 WORM_GENE = re.compile(r"[a-z]{3,4}-[1-9][\d.]*")  # as unc-54 is, and sep-1, oct-2 and apr-1
+LONGEST_NAME = 30  # letters of a sequence that is its own name
 EXACT = "exact:"  # marks a name that matches only as it is spelled
+
+
+def short_hash(text: str) -> str:
+    """Return six characters that tell this text from a few others."""
+    return text_sha256(text)[:6]
+
+
+def name_of_sequence(sequence: str) -> str:
+    """Return the name of a row without an id: a short sequence itself, or else a hash of it.
+
+    >>> name_of_sequence("gigkflk")
+    'GIGKFLK'
+    """
+    letters = normalize(sequence, "protein")
+    if len(letters) <= LONGEST_NAME and letters.isascii() and letters.isalpha():
+        return letters
+    return f"seq_{text_sha256(normalize(sequence, 'dna'))[:14]}"
 
 
 def entrez_id(text: str) -> str | None:
@@ -126,6 +134,7 @@ class GeneIndex:
         for gene_id, names in zip(cohort["gene_id"], cohort["names"], strict=True):
             for name in names:
                 owners[name].add(gene_id)
+        self._shared = {name: sorted(genes) for name, genes in owners.items() if len(genes) > 1}
         own_twins = {canonical(name) for name in owners if name.startswith(EXACT)}
         self._genes = {name: min(genes) for name, genes in owners.items() if len(genes) == 1}
         self._genes |= {match_key(gene_id, own_twins): gene_id for gene_id in cohort["gene_id"]}
@@ -141,6 +150,11 @@ class GeneIndex:
     def find(self, name: str) -> str | None:
         """Return the `gene_id` of the one gene that has this name, or None."""
         return self._genes.get(match_key(name, self.twins))
+
+    def find_all(self, name: str) -> list[str]:
+        """Return the one gene that has this name, or else all that share it."""
+        key = match_key(name, self.twins)
+        return [self._genes[key]] if key in self._genes else self._shared.get(key, [])
 
 
 def genes_named(

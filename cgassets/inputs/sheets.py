@@ -1,28 +1,20 @@
-"""Read a table as people save it: CSV, TSV or a workbook, under a title, in any letter case."""
+"""Read a table as people save it: in any format, under a title, in any letter case."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from cgassets.core.errors import InputError
-from cgassets.core.files import OLD_WORKBOOK, opened, read_text
+from cgassets.inputs.grids import Grid, Lines, grids_of
+from cgassets.inputs.headings import heading_key
 
-SEPARATORS = "\t,;|"
 LINES_ABOVE_HEADER = 100
-MOST_BYTES = 256 * 2**20
-ROWS_THAT_SHOW_ROW_NAMES = 100
-csv.field_size_limit(MOST_BYTES)  # a cell may hold a long sequence
-
-Lines = Iterator[tuple[int, list[str]]]
+ROWS_THAT_SHOW_A_HEADER = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +57,9 @@ class Layout:
     required: Sequence[Sequence[str]]
     reads_every_column: bool = False  # then no heading may recur
     renamed: Mapping[str, str] = field(default_factory=dict)  # the user's headings for `columns`
-    fewest_headings: int = 1  # a line with fewer is a title
+    # A further test of a header, which is also given the first rows below it.
+    accepts: Callable[[Sequence[str], Sequence[Sequence[str]]], bool] | None = None
+    has_header: bool = True  # else the columns are headed "column 1", "column 2" and so on
     advice: str = "Check the headings, and that the study names the right format."
 
     def find(self, header: list[str]) -> dict[str, list[int]] | None:
@@ -85,7 +79,7 @@ class Layout:
             return name in found if name in self.columns else heading_key(name) in present
 
         fits = all(any(map(is_there, choice)) for choice in self._choices())
-        return found if fits and sum(map(bool, headings)) >= self.fewest_headings else None
+        return found if fits else None
 
     def wanted(self) -> str:
         """Return the required columns, in words."""
@@ -100,14 +94,6 @@ class Layout:
         return [*usual, *([column] for column in self.renamed)]
 
 
-class Worksheet(NamedTuple):
-    """One sheet of a workbook. Each call of `lines` starts at its top."""
-
-    title: str
-    visible: bool
-    lines: Callable[[], Lines]
-
-
 def read_sheet(path: Path, layout: Layout, sheet: str | None = None) -> list[Row]:
     """Return all the rows that `stream_sheet` gives."""
     return list(stream_sheet(path, layout, sheet))
@@ -118,38 +104,26 @@ def stream_sheet(path: Path, layout: Layout, sheet: str | None = None) -> Iterat
 
     A workbook is read from the worksheet `sheet`, or else from the one visible sheet that fits.
     """
-    if worksheets := _worksheets(path):
-        rows = _workbook_rows(path, layout, worksheets, sheet)
-    elif sheet:
-        raise InputError(f"{path}: only an xlsx workbook has worksheets. Remove `sheet`.")
-    else:
-        text = read_text(path, MOST_BYTES).replace("\r\n", "\n").replace("\r", "\n")
-        if not text.strip():
-            raise InputError(f"{path}: the file is empty, without even a header. Check the path.")
-        # R's write.table parts quoted cells by spaces.
-        separators = f"{SEPARATORS} " if text.startswith('"') else SEPARATORS
-        readings = (
-            _rows_below_header(path, layout, partial(_split_lines, text, separator))
-            for separator in separators
+    grids = grids_of(path, sheet)
+    is_workbook = grids[0].worksheet is not None
+    readings = ((grid, _rows_below_header(path, layout, grid)) for grid in grids)
+    fitting = ((grid.worksheet, rows) for grid, rows in readings if rows)
+    found = dict(islice(fitting, None if is_workbook else 1))
+    if len(found) > 1:
+        titles = [f'"{title}"' for title in found]
+        raise InputError(
+            f"{path}: the worksheets {' and '.join(titles)} each have the columns. Which is "
+            f"meant? Hide or remove the rest or, for labels, put `sheet = {titles[0]}` or another "
+            "title beside `path` (for evaluate, --sheet)."
         )
-        rows = next(filter(None, readings), None)
-    if rows is None:
+    if not found:
+        columns = f" with the columns {layout.wanted()}" if layout.wanted() else " that fits"
         worksheet = f' of the worksheet "{sheet}"' if sheet else " of a visible worksheet"
         raise InputError(
-            f"{path}: no header with the columns {layout.wanted()} in the first "
-            f"{LINES_ABOVE_HEADER} lines{worksheet if worksheets else ''}. {layout.advice}"
+            f"{path}: no header{columns} in the first {LINES_ABOVE_HEADER} lines"
+            f"{worksheet if is_workbook else ''}. {layout.advice}"
         )
-    return rows
-
-
-def normalize_heading(heading: str) -> str:
-    """Return a heading in lower case, with only its letters and digits."""
-    return re.sub(r"[^a-z0-9]", "", heading.lower())
-
-
-def heading_key(heading: str) -> str:
-    """Return the normalized heading, or else, if it has no Latin letter or digit, the heading."""
-    return normalize_heading(heading) or heading.strip()
+    return next(iter(found.values()))
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -157,122 +131,36 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
 
 
-def _rows_below_header(
-    path: Path, layout: Layout, lines: Callable[[], Lines]
-) -> Iterator[Row] | None:
+def _rows_below_header(path: Path, layout: Layout, grid: Grid) -> Iterator[Row] | None:
     """Return the table's rows, or None if no line near the top is a header that fits."""
-    remaining = lines()
-    with suppress(csv.Error):  # the wrong separator, under which quotes make no sense
-        for position, (line, header) in enumerate(islice(remaining, LINES_ABOVE_HEADER), start=1):
-            headings = [cell.strip() for cell in header]
-            may_fit = layout.find(["", *headings])
-            if may_fit and _has_row_names(headings, islice(lines(), position, None)):
-                headings = ["", *headings]
-            if found := layout.find(headings):
-                _refuse_repeated_headings(path, line, headings, found, layout)
-                return _parse_rows(path, line, headings, found, remaining)
+    top: list[tuple[int, list[str]]] = []
+    # Under the wrong separator quotes make no sense. Otherwise `_parse_rows` reports the fault.
+    with suppress(csv.Error):
+        for numbered in islice(grid.lines(), LINES_ABOVE_HEADER + ROWS_THAT_SHOW_A_HEADER):
+            top.append(numbered)
+    width = max((len(cells) for _, cells in top), default=0)
+    made_up = [] if layout.has_header else [(0, [f"column {n + 1}" for n in range(width)])]
+    for position, (line, header) in enumerate(made_up or top[:LINES_ABOVE_HEADER], start=1):
+        headings, start = [cell.strip() for cell in header], position - len(made_up)
+        if not any(headings) or layout.find(["", *headings]) is None:
+            continue
+        below = [cells for _, cells in top[start:] if any(cells) and not _is_comment(cells)]
+        if _has_row_names(headings, below):
+            headings = ["", *headings]
+        found = layout.find(headings)
+        if found is not None and (not layout.accepts or layout.accepts(headings, below)):
+            _refuse_repeated_headings(path, line, headings, found, layout)
+            return _parse_rows(path, line, headings, found, islice(grid.lines(), start, None))
     return None
 
 
-def _has_row_names(header: list[str], below: Lines) -> bool:
+def _has_row_names(header: list[str], rows: Sequence[list[str]]) -> bool:
     """Return whether each row starts with a name that has no heading, as R writes a table."""
-    rows: list[list[str]] = []
-    with suppress(csv.Error):  # which is reported when the rows are read
-        rows.extend(cells for _, cells in islice(below, ROWS_THAT_SHOW_ROW_NAMES) if any(cells))
     return (
         all(len(cells) == len(header) + 1 for cells in rows)
         and 1 < len(rows) == len({cells[0] for cells in rows})
         and any(cells[-1].strip() for cells in rows)  # not merely a separator at each line's end
     )
-
-
-def _split_lines(text: str, separator: str) -> Lines:
-    """Yield each row's cells, with the line on which it starts."""
-    source = (match[0] for match in re.finditer(r".*\n|.+", text))  # without a copy of the text
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    for cells in reader:
-        yield line, cells
-        line = reader.line_num + 1
-
-
-def _workbook_rows(
-    path: Path, layout: Layout, worksheets: list[Worksheet], title: str | None
-) -> Iterator[Row] | None:
-    """Return the rows of the worksheet `title`, or of the only visible one that fits, or None."""
-    if title and title not in (sheet.title for sheet in worksheets):
-        titles = ", ".join(f'"{sheet.title}"' for sheet in worksheets)
-        raise InputError(
-            f'{path}: no worksheet is called "{title}". Set `sheet` to one of {titles}.'
-        )
-    fitting = {
-        f'"{sheet.title}"': rows
-        for sheet in worksheets
-        if (sheet.title == title if title else sheet.visible)
-        and (rows := _rows_below_header(path, layout, sheet.lines))
-    }
-    if len(fitting) > 1:
-        raise InputError(
-            f"{path}: the worksheets {' and '.join(fitting)} each have the columns. Which is "
-            f"meant? Hide or remove the rest or, for labels, put `sheet = {next(iter(fitting))}` "
-            "or another title beside `path` (for evaluate, --sheet)."
-        )
-    return next(iter(fitting.values()), None)
-
-
-def _worksheets(path: Path) -> list[Worksheet]:
-    """Return a workbook's worksheets, or none if the file is no workbook."""
-    if path.suffix.lower() not in (".xlsx", ".xlsm", ".xls"):
-        return []
-    with opened(path) as file:
-        data = file.read()
-    if data.startswith(OLD_WORKBOOK):
-        return _xls_worksheets(path, data)
-    # Many programs call a table of tab-separated text .xls.
-    is_text = path.suffix.lower() == ".xls" and not data.startswith(b"PK\x03\x04")
-    return [] if is_text else _xlsx_worksheets(path, data)
-
-
-def _xlsx_worksheets(path: Path, data: bytes) -> list[Worksheet]:
-    """Return the worksheets of a workbook in Excel's present format."""
-    import openpyxl
-
-    def lines(sheet: Any) -> Lines:
-        sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-        values = sheet.iter_rows(values_only=True)
-        cells = (["" if value is None else str(value) for value in row] for row in values)
-        return enumerate(cells, start=1)
-
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a readable xlsx workbook ({error}).") from error
-    return [
-        Worksheet(sheet.title, sheet.sheet_state == "visible", partial(lines, sheet))
-        for sheet in book.worksheets
-    ]
-
-
-def _xls_worksheets(path: Path, data: bytes) -> list[Worksheet]:
-    """Return the worksheets of a workbook in the format of Excel 97 to 2003."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    def lines(title: str) -> Lines:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        for line, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
-            # The format knows no whole numbers, so the id 7 arrives as 7.0.
-            yield line, [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in row]
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    except CalamineError as error:
-        raise InputError(
-            f"{path}: not a readable workbook ({error}). Save it again, with no password."
-        ) from error
-    return [
-        Worksheet(sheet.name, sheet.visible == SheetVisibleEnum.Visible, partial(lines, sheet.name))
-        for sheet in book.sheets_metadata
-    ]
 
 
 def _refuse_repeated_headings(

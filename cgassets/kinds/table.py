@@ -12,10 +12,10 @@ from cgassets.config.fields import (
     Distinct,
     Location,
 )
-from cgassets.core.errors import InputError
 from cgassets.kinds.base import Query, Traits
 from cgassets.kinds.linear import LinearModel
 from cgassets.steps.step import Config, Reads, Step, main_tables, outputs_of
+from cgassets.tables.labels import AFTER_THE_LABELS
 
 if TYPE_CHECKING:
     from cgassets.kinds.base import StudyView
@@ -51,11 +51,17 @@ class FeatureTable(LinearModel):
         # A matrix that lacks it is refused when it is read, with advice.
         return beside if beside.exists() or not path.exists() else None
 
+    def require_suitable(self, name: str) -> None:
+        """Refuse pickles, which are never loaded since that can run code."""
+        from cgassets.inputs.feature_table import refuse_pickles
+
+        refuse_pickles(Path(self.path))
+
     def steps(self, name: str, study: StudyView, *, on_budget: bool) -> Iterator[Step]:
         yield Step(
-            (tables.FEATURES, tables.FEATURE_COLUMNS, tables.IGNORED_COLUMNS),
+            (tables.FEATURES, tables.FEATURE_COLUMNS, tables.IGNORED_COLUMNS, tables.READING),
             body=read_table,
-            version=2,
+            version=3,
             group="models",
             reads=main_tables(tables.COHORT, *study.identity_tables),
             config=Config(model=self.only("path", "ids", "columns")),
@@ -70,13 +76,18 @@ class FeatureTable(LinearModel):
 
     def features(self, context: StepContext, genes: QueryGenes | None) -> list[Features]:
         from cgassets.inputs.feature_table import read_features
-        from cgassets.models.features import table_features
+        from cgassets.models.features import Features, table_features
 
         columns = context.read(tables.FEATURE_COLUMNS)
         if genes is None:
             return [table_features(context.read(tables.FEATURES), columns)]
         copy, *ids = context.kept_copies(tables.FEATURES)
-        return [read_features(copy, genes.genes, list(columns["name"]), *ids)[0]]
+        asked = genes.genes[["gene_id", "symbol", "names"]]
+        for column, input in (("sequence", "protein"), ("sequence", "dna"), ("cds", "cds")):
+            if len(own := genes.of_input(input)):
+                asked[column] = asked["gene_id"].map(own.set_index("gene_id")["sequence"])
+        found, _ = read_features(copy, asked, list(columns["name"]), *ids)
+        return [Features(*found, has_gaps=True)]
 
     def describe(self, name: str, query: Query) -> str:
         names = query(f"FROM feature_columns WHERE model = '{name}' ORDER BY position")["name"]
@@ -94,15 +105,10 @@ def read_table(context: StepContext) -> Outputs:
     from cgassets.inputs.feature_table import read_features
 
     model, cohort = context.config.model, context.read(tables.COHORT)
+    retained = cohort.drop(columns="symbol").merge(context.read_retained())
     genes = context.read_retained()["gene_id"]
     path, *ids = [context.file(file) for file in (model.path, model.ids) if file]
-    retained = cohort[cohort["gene_id"].isin(genes)]
-    found, left_out = read_features(path, retained, model.columns, *ids)
-    if not found.genes:
-        raise InputError(
-            f"{model.path}: the table and the labels share no gene. The labels name genes such as "
-            f'"{genes.iloc[0]}".'
-        )
+    found, left_out = read_features(path, retained, model.columns, *ids, must_match=True)
     context.keep_copies([path, *ids])
     values = pd.DataFrame(found.matrix, found.genes).reindex(genes)
     context.notes |= {
@@ -113,7 +119,11 @@ def read_table(context: StepContext) -> Outputs:
     vectors = pd.DataFrame({"gene_id": genes, "vector": list(values.to_numpy())})
     columns = pd.DataFrame({"name": found.names, "missing": values.isna().sum()})
     ignored = pd.DataFrame(list(left_out.items()), columns=["name", "reason"])
+    said = f"Read {len(found.names):,} features of {context.name} from {path.name}."
+    if numberings := [name for name, why in left_out.items() if why in ("a row number", "an id")]:
+        said += f" Left out as row numbers or ids: {', '.join(numberings)}."
     return {
+        tables.READING: pd.DataFrame({"position": [AFTER_THE_LABELS], "sentence": [said]}),
         tables.FEATURES: vectors.assign(model=context.name),
         tables.FEATURE_COLUMNS: columns.assign(model=context.name, position=columns.index),
         tables.IGNORED_COLUMNS: ignored.assign(model=context.name),

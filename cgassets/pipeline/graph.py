@@ -4,6 +4,7 @@ from cgassets.pipeline.declaring import with_target
 from cgassets.pipeline.fitting import evaluation_steps, final_steps
 from cgassets.pipeline.labels import label_steps
 from cgassets.pipeline.outside_genes import external_steps, set_aside_steps
+from cgassets.pipeline.reading import reading_steps
 from cgassets.pipeline.relatives import relative_steps
 from cgassets.pipeline.report import report_step
 from cgassets.pipeline.results import result_steps
@@ -12,7 +13,7 @@ from cgassets.pipeline.splits import split_steps
 from cgassets.steps.step import Stage, Step
 from cgassets.study import Study
 
-TOPICS = (label_steps, sequence_steps, relative_steps, split_steps, evaluation_steps)
+TOPICS = (label_steps, sequence_steps, reading_steps, relative_steps, split_steps, evaluation_steps)
 
 
 def steps_of(study: Study) -> dict[str, Step]:

@@ -33,8 +33,12 @@ def label_steps(study: Study) -> Iterator[Step]:
     )
     config = Config(positive=study.positive, negative=study.negative, labels=study.labels)
     config |= carried_sequences(study) | kept_classes(study)
-    yield step(read, label_records, 3, config=config)
-    yield step((tables.COHORT, tables.EXCLUSIONS), cohort, 2, reads=outputs_of(*read))
+    if study.splits.published_folds > 1:
+        config["published_folds"] = study.splits.published_folds
+    if study.variants:
+        config["variants"] = True
+    yield step(read, label_records, 4, config=config)
+    yield step((tables.COHORT, tables.EXCLUSIONS), cohort, 3, reads=outputs_of(*read))
 
 
 def label_records(context: StepContext) -> Outputs:

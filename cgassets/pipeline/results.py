@@ -46,6 +46,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
     # Which models there are, and what each reads, shows in the tables that these steps are given.
     models = {
         "region_models": study.region_models,
+        "fitted_models": study.fitted_models,
         "scopes": {name: study.scope_of(name) for name in study.all_models},
     }
     step = partial(Step, group="results", implied=models, stage=Stage.RESULTS)
@@ -71,7 +72,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
         "models": study.verdicts.headline_models(study.own_models),
         "baselines": list(study.baselines),
     }
-    yield result(answers, tables.ANSWERS, version=5, reads=judged, **question)
+    yield result(answers, tables.ANSWERS, version=6, reads=judged, **question)
     yield result(
         verdicts, tables.VERDICTS, version=5, reads=every(*scores) + predictions, verdicts=test
     )
@@ -109,7 +110,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
         if PUBLISHED in study.settings:
             reads = judged + main_tables(tables.LEAKAGE)
             yield result(
-                unrelated_answers, tables.UNRELATED_ANSWERS, version=5, reads=reads, **question
+                unrelated_answers, tables.UNRELATED_ANSWERS, version=6, reads=reads, **question
             )
     if reads := every(tables.EXTERNAL_PREDICTIONS):
         yield result(
@@ -130,6 +131,8 @@ def summary(context: StepContext) -> Outputs:
     for shared, splits in by_manifest(predictions, config.region_models, context.read):
         for model, rows in shared.groupby("model"):
             tested = invariants.genes_to_predict(splits, config.scopes[model], context.read)
+            if model not in config.fitted_models:  # its file is about one setting
+                tested = tested[tested["setting"].isin(rows["setting"])]
             context.check(
                 "one_prediction_per_gene",
                 invariants.one_prediction_per_gene(rows, tested),

@@ -36,7 +36,7 @@ def sequence_steps(study: Study) -> Iterator[Step]:
     yield step(
         (tables.TRANSCRIPTS, tables.EXCLUSIONS),
         transcripts,
-        2,
+        3,
         reads=main_tables(tables.COHORT) + reference_reads(study),
         config=Config(carried_sequences(study), reference=study.reference),
     )

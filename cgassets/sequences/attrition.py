@@ -30,5 +30,6 @@ def require_survivors(lost: pd.DataFrame, genes: int) -> None:
         if len(rows) == genes:
             raise InputError(
                 f"All {genes} genes are lost at the {stage} stage; for {rows['gene_id'].iloc[0]} "
-                f"the reason is: {rows['reason'].iloc[0]}. Check the files under [reference]."
+                f"the reason is: {rows['reason'].iloc[0]}. Check the file that has the "
+                "sequences."
             )

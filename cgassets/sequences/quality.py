@@ -37,6 +37,15 @@ def dna_fault(sequence: str, max_ambiguous_fraction: float) -> str | None:
     return None
 
 
+def why_unusable(sequence: str, input: str) -> str | None:
+    """Return why the default rules exclude a sequence that comes with no annotation, or None."""
+    if input == "protein":
+        return _protein_fault(sequence)
+    if input == "cds":
+        return dna_fault(sequence, 0) or _frame_fault(sequence, 0, STANDARD)
+    return dna_fault(sequence, 0)
+
+
 def has_open_frame(bases: str, code: int = STANDARD) -> bool:
     """Return whether the bases, read from the first, can be a whole or a partial CDS.
 

@@ -7,7 +7,7 @@ needs just one baseline that the model cannot lead, so it pays for the number of
 
 from collections.abc import Collection, Mapping, Sequence
 from math import floor, log10
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from scipy.special import ndtri
 
 from cgassets.config.inference import Verdicts
 from cgassets.models.feature_leaks import Leak
+from cgassets.statistics.by_rank import ByRank
 from cgassets.statistics.difference import (
     Difference,
     HeldOut,
@@ -57,13 +58,19 @@ def answer_models(
     rows = []
     for setting, own in predictions[predictions["subset"] == "all"].groupby("setting", sort=False):
         models = held_out_by_model(own, target)
+        unthresholded = set(own.reindex(columns=["model", "only_ranks"]).dropna()["model"])
+        ranked = held_out_by_model(own, cast("Target", ByRank(target))) if unthresholded else {}
         # A baseline that was made elsewhere has predictions in one setting only.
-        rivals = {name: models.pop(name) for name in baselines if name in models}
-        rows += [
-            {"setting": setting, "model": name, "in_headline": name in headline_models}
-            | _answer_despite_leaks(model, rivals, test, leaks.get(name, ()))
-            for name, model in sorted(models.items())
-        ]
+        rivals = [name for name in baselines if name in models]
+        for name in sorted(models.keys() - rivals):
+            by_rank = not unthresholded.isdisjoint([name, *rivals])
+            scored = ranked if by_rank else models
+            against = {rival: scored[rival] for rival in rivals}
+            rows.append(
+                {"setting": setting, "model": name, "in_headline": name in headline_models}
+                | _answer_despite_leaks(scored[name], against, test, leaks.get(name, ()))
+                | ({"metric": "auroc"} if by_rank else {})
+            )
     return pd.DataFrame(rows)
 
 

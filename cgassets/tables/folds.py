@@ -32,7 +32,10 @@ FOLD_PREDICTIONS = declare(
     THRESHOLD,
     PREDICTED,
     *OTHER_PREDICTIONS,
-    *sparse(number("value", "Numbers: the true one.")),
+    *sparse(
+        number("value", "Numbers: the true one."),
+        flag("only_ranks", "True for scores that were made elsewhere and came with no threshold."),
+    ),
 )
 INNER_PREDICTIONS = declare(
     "inner_predictions",

@@ -1,6 +1,6 @@
 """The label files and the audited cohort."""
 
-from cgassets.tables.columns import GENE, IDS, SYMBOL
+from cgassets.tables.columns import GENE, IDS, MODEL, OTHER_OUTPUTS, PROBABILITY, SYMBOL, THRESHOLD
 from cgassets.tables.schema import Column, count, declare, flag, number, optional, sparse, text
 
 LABEL_SOURCES = declare(
@@ -77,4 +77,19 @@ READING = declare(
     "",
     count("position", "Its place among the sentences. 0 is on the sequences, and 1 on the labels."),
     text("sentence", "The columns that were taken, the counts, or what was set aside and why."),
+)
+AFTER_THE_LABELS = 100  # the position in `reading` of a sentence on a model's own file
+GIVEN_PREDICTIONS = declare(
+    "given_predictions",
+    "One row per test gene of a model that was made elsewhere: what its file says.",
+    "model gene_id",
+    MODEL,
+    GENE,
+    text("setting", "The folds that the file is about."),
+    *optional(count("fold", "The gene's outer fold, if the file gives it.")),
+    text("columns", "The headings that were read."),
+    PROBABILITY,
+    THRESHOLD,
+    *OTHER_OUTPUTS,
+    flag("only_ranks", "Whether the file has scores, and says nothing of which class to call."),
 )

@@ -61,6 +61,9 @@ ANSWERS = declare(
         number("p_value", "One-sided, the largest over the baselines, for this model alone."),
     ),
     count("genes", "Genes that both the model and the rival scored."),
+    *sparse(
+        text("metric", "auroc for scores that came with no threshold; else NULL, the primary.")
+    ),
     flag("in_headline", "Whether the model is one of [verdicts] models."),
 )
 UNRELATED_ANSWERS = declare(

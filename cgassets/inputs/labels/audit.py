@@ -15,26 +15,35 @@ from cgassets.inputs.names import EXACT, canonical, preferred_id
 def audit(records: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
     """Return the `cohort` table, from `label_records` and `label_sources`."""
     formats = dict(zip(sources["source"], sources["format"], strict=True))
-    own_files = {source for source in formats if formats[source] in ("table", "fasta")}
-    groups = identity_groups(_as_dicts(records), own_files)
+    groups = identity_groups(_as_dicts(records), _own_files(formats))
     if len(groups) > MOST_GENES:
         raise InputError(f"The labels name {len(groups):,} genes; the limit is {MOST_GENES:,}.")
     cohort = pd.DataFrame([_cohort_row(group, formats) for group in groups])
     return cohort.sort_values("gene_id", ignore_index=True)
 
 
-def record_of_each_gene(records: pd.DataFrame) -> pd.DataFrame:
-    """Return source, row and sequence, by the `gene_id` that `audit` gives each gene.
+def record_of_each_gene(records: pd.DataFrame, sources: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Return each gene's first row of `label_records`, by its `gene_id`, in the files' order.
 
-    `records` is the `label_records` of labels that carry their sequences.
+    The columns are source, row, sequence and role. `sources` is `label_sources`, which labels that
+    carry their sequences can do without.
     """
     formats = dict.fromkeys(records["source"].unique(), "table")
-    groups = identity_groups(_as_dicts(records), formats)
+    if sources is not None:
+        formats = dict(zip(sources["source"], sources["format"], strict=True))
+    groups = identity_groups(_as_dicts(records), _own_files(formats))
+    order = {source: place for place, source in enumerate(formats)}
+    groups.sort(key=lambda group: (order[group.records[0]["source"]], group.records[0]["row"]))
     return pd.DataFrame(
         [group.records[0] for group in groups],
         index=[_cohort_row(group, formats)["gene_id"] for group in groups],
-        columns=["source", "row", "sequence"],
+        columns=["source", "row", "sequence", "role"],
     )
+
+
+def _own_files(formats: dict[str, str]) -> set[str]:
+    """Return the sources that are the user's own files, rather than a database's export."""
+    return {source for source in formats if formats[source] in ("table", "fasta")}
 
 
 def _as_dicts(records: pd.DataFrame) -> Records:

@@ -1,6 +1,7 @@
 """Settle what a study's labels are: its classes, each in one spelling, or its numbers."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,13 +9,15 @@ from typing import NamedTuple
 
 from cgassets.config.fields import MOST_CLASSES, class_name
 from cgassets.core.errors import InputError
+from cgassets.inputs.headings import quoted
 from cgassets.inputs.labels.records import OG, TSG, Record, Role
 from cgassets.inputs.names import BLANK
 from cgassets.inputs.number_cells import numbers_in
 
 NO_LABEL = BLANK - {"-", "none"}  # those two can name a class
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)? ?%?", re.IGNORECASE)
-MOST_SLIPS = 9  # more rows than this outside the two main classes are no slips of the pen
+MAX_MISTYPED_ROWS = 9  # more rows than this outside the two main classes are no slips of the pen
+PARTING = re.compile(r"""\s*[;,|\[\]'"]\s*""")  # the labels of one cell
 FEWEST_ROWS = 3  # of a class: one to test, and one for each of two inner folds
 MOST_NUMBERED_CLASSES = 20
 
@@ -27,6 +30,8 @@ class LabelRules(NamedTuple):
     classes: Sequence[str] = ()  # keep only these
     target: str = "classes"
     known: Sequence[str] = ()  # for external labels: the cohort's classes
+    published_folds: int = 1
+    variants: bool = False
 
 
 def label_of(cell: str) -> str:
@@ -54,7 +59,7 @@ def settle_labels(records: list[Record], rules: LabelRules) -> None:
     for record in records:
         if label := record.role.label:
             if label.lower() not in spelled:
-                expected = f"none of {_listed(classes)}"
+                expected = f"none of {quoted(classes)}"
                 if len(classes) == 2:
                     expected = f'neither "{classes[0]}" nor "{classes[1]}"'
                 raise record.row.error(
@@ -95,21 +100,40 @@ def classes_among(path: Path, labels: Sequence[str]) -> list[str]:
     classes = [name for name, _ in counts.most_common()]
     if len(classes) < 2:
         raise InputError(
-            f"{path}: every label is {_listed(classes) or 'blank'}, and a study needs two classes."
+            f"{path}: every label is {quoted(classes) or 'blank'}, and a study needs two classes."
         )
-    if sum(counts[name] for name in classes[2:]) <= min(MOST_SLIPS, counts[classes[1]]):
+    if not are_measurements(classes):
+        _refuse_several_labels(path, classes)
+    if sum(counts[name] for name in classes[2:]) <= min(MAX_MISTYPED_ROWS, counts[classes[1]]):
         return classes[:2]
     if are_measurements(classes):
         raise InputError(
-            f"{path}: the labels are numbers ({_listed(classes)}). At the top of the study, set "
+            f"{path}: the labels are numbers ({quoted(classes)}). At the top of the study, set "
             '`target = "number"`. If they are codes of classes, list them under `classes`.'
         )
     if len(classes) > MOST_CLASSES:
         raise InputError(
-            f"{path}: the labels have {len(classes):,} classes ({_listed(classes)}); the limit is "
+            f"{path}: the labels have {len(classes):,} classes ({quoted(classes)}); the limit is "
             f"{MOST_CLASSES}. Check that this is the column of labels, or keep some with `classes`."
         )
     return classes[:2] + [name for name in classes[2:] if counts[name] >= FEWEST_ROWS]
+
+
+def _refuse_several_labels(path: Path, classes: Sequence[str]) -> None:
+    """Refuse labels such as "a;b" beside "a", which would each count as one more class."""
+    parts = {name: frozenset(filter(None, PARTING.split(name))) for name in classes}
+    single = [name for name in classes if len(parts[name]) == 1]
+    in_use = Counter(part for own in set(parts.values()) for part in own)
+    alike = Counter(parts.values())
+    for name, own in parts.items():
+        is_shared = any(part in single for part in own) or all(in_use[part] > 1 for part in own)
+        if len(own) > 1 and (is_shared or alike[own] > 1) and not NUMBER.fullmatch(name):
+            flags = " ".join(f"--class {shlex.quote(one)}" for one in (single or classes)[:8])
+            raise InputError(
+                f'{path}: "{name}" lists several labels, and a row can have only one. To keep the '
+                f"rows that have one, list the classes under `classes` (for evaluate, {flags}). "
+                "Or make a column of 0 and 1 for each label, and study one at a time."
+            )
 
 
 def _positive_and_negative(
@@ -120,7 +144,7 @@ def _positive_and_negative(
     if positive.lower() not in map(str.lower, found):
         raise InputError(
             f'{records[0].row.path}: no gene has the positive label "{positive}"; the labels are '
-            f"{_listed(found) or 'blank'}. Set `positive` in the study to one of them."
+            f"{quoted(found) or 'blank'}. Set `positive` in the study to one of them."
         )
     if rules.negative:
         return [positive, rules.negative]
@@ -137,7 +161,7 @@ def _keep_only(records: list[Record], classes: Sequence[str], *, must_occur: boo
         if must_occur and name.lower() not in found:
             raise InputError(
                 f'{records[0].row.path}: `classes` has "{name}", but no gene has that label. The '
-                f"labels are {_listed([name for name, _ in counts.most_common()]) or 'blank'}."
+                f"labels are {quoted([name for name, _ in counts.most_common()]) or 'blank'}."
             )
     for record in records:
         if (label := record.role.label) and label.lower() not in kept:
@@ -160,11 +184,6 @@ def _read_values(records: list[Record]) -> None:
             record.role = Role("exclusive", number_as_label(value), value=value)
     if len(labels := set(_labels_of(records))) < 2:
         raise InputError(
-            f"{records[0].row.path}: every label is {_listed(list(labels)) or 'blank'}, so there "
+            f"{records[0].row.path}: every label is {quoted(list(labels)) or 'blank'}, so there "
             "is nothing to predict."
         )
-
-
-def _listed(names: Sequence[str]) -> str:
-    """Return the first few names, in quotes."""
-    return ", ".join(f'"{name}"' for name in names[:8]) + (", ..." if names[8:] else "")

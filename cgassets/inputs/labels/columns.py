@@ -2,53 +2,72 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
+
+import numpy as np
 
 from cgassets.config.labels import LabelSource
 from cgassets.core.errors import InputError
 from cgassets.inputs.fasta import Entry, accessions, header_fields, parse_fasta
-from cgassets.inputs.names import GENE_COLUMNS
-from cgassets.inputs.sheets import Layout, Row, heading_key, read_sheet
+from cgassets.inputs.headings import (
+    GENE_COLUMNS,
+    ID_HEADINGS,
+    INDEX_HEADINGS,
+    LABEL_HEADINGS,
+    SEQUENCE_HEADINGS,
+    headed,
+    id_headings,
+    quoted,
+)
+from cgassets.inputs.mutations import look_like_mutations
+from cgassets.inputs.numbering import are_row_numbers
+from cgassets.inputs.sheets import Layout, Row, read_sheet
+from cgassets.inputs.spellings import look_like_sequences
 
-LABEL_HEADINGS = ("label", "labels", "target")
-SEQUENCE_HEADINGS = (
-    "sequence", "sequences", "seq", "aa seq", "aa sequence", "amino acid sequence", "protein seq",
-    "protein sequence", "peptide", "peptide seq", "peptide sequence", "mutated sequence", "dna",
-    "dna seq", "dna sequence", "rna", "rna seq", "rna sequence", "nucleotide sequence", "cds",
-)  # fmt: skip
-# What R, pandas and readr put above row names or an index, which may only number the rows.
-INDEX_HEADINGS = ("", "Unnamed: 0", "X", "...1", "index", "row names")
-ID_HEADINGS = (  # the likeliest first
-    "id", "identifier", "seq id", "sequence id", "protein id", "transcript id", "accession",
-    "entry", "uniprot", "uniprot id", "locus tag",
-    *(heading for column, others in GENE_COLUMNS.items() for heading in (column, *others)),
-    "name", "protein", "orf", *INDEX_HEADINGS,
-)  # fmt: skip
-OTHER_ID_HEADING = re.compile(r".*(id|name|accession)")
 TABLE = Layout(
     {"label": LABEL_HEADINGS, **GENE_COLUMNS},
-    required=[["label"], [*GENE_COLUMNS, *ID_HEADINGS]],
+    required=[["label"], [*GENE_COLUMNS, *ID_HEADINGS, *INDEX_HEADINGS]],
     advice="Check the study's `format`, or name other headings beside `path`: "
     '`columns = { id = "...", label = "..." }`.',
 )
-TABLE_WITH_SEQUENCES = Layout(
-    {"label": LABEL_HEADINGS, "sequence": SEQUENCE_HEADINGS, **GENE_COLUMNS},
-    required=[["label"], ["sequence"]],
-    advice="Add a [reference] to the study, check its `format`, or name other headings beside "
-    '`path`: `columns = { label = "...", sequence = "..." }`.',
+ADVICE_WITH_SEQUENCES = (
+    "Add a [reference] to the study, check its `format`, or name other headings beside `path`: "
+    '`columns = { label = "...", sequence = "..." }`.'
 )
+LETTERS = re.compile(r"[A-Za-z*.#\s-]+\d?")
 
 
 def read_rows(path: Path, source: LabelSource, *, with_sequences: bool) -> list[Row]:
     """Return the rows of a table or FASTA file, with cells for the label and any named split."""
     if source.format == "fasta":
-        return _labelled_fasta_rows(path, source, with_sequences)
-    usual = TABLE_WITH_SEQUENCES if with_sequences else TABLE
-    renamed = source.columns.model_dump(exclude_none=True)
-    columns = dict.fromkeys(renamed, ()) | dict(usual.columns)
-    layout = Layout(columns, usual.required, renamed=renamed, advice=usual.advice)
-    return read_sheet(path, layout, source.sheet)
+        rows = _labelled_fasta_rows(path, source, with_sequences)
+    else:
+        renamed = source.columns.model_dump(exclude_none=True)
+        required = [] if source.label else [["label"]]
+        layout = Layout(
+            dict.fromkeys(renamed, ()) | dict(TABLE.columns),
+            required if with_sequences else [*required, *TABLE.required[1:]],
+            renamed=renamed,
+            accepts=heads_sequences if with_sequences and not (required or renamed) else None,
+            has_header=source.has_header,
+            advice=ADVICE_WITH_SEQUENCES if with_sequences else TABLE.advice,
+        )
+        rows = read_sheet(path, layout, source.sheet)
+    for row in rows if source.label else ():
+        row.cells["label"] = str(source.label)
+    return rows
+
+
+def heads_sequences(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Return whether a line has a column of sequences or mutations right below it."""
+    if not below or any(below[0][len(header) :]):
+        return False  # it is a title, and the wider header follows
+    for place, heading in enumerate(header):
+        cells = [row[place].strip() if place < len(row) else "" for row in below]
+        if _holds_sequences(heading, cells) or look_like_mutations(cells):
+            # A heading is not written as the cells below it are.
+            return not (cells[0].islower() and cells[-1].isupper())
+    return False
 
 
 def fasta_rows(path: Path, source: LabelSource) -> list[Row]:
@@ -76,7 +95,8 @@ def _labelled_fasta_rows(path: Path, source: LabelSource, with_sequences: bool) 
     """Return `fasta_rows`, with the cells that the headers' fields give."""
     rows = fasta_rows(path, source)
     fields = headings_of(rows)
-    wanted = {} if "label" in source.header_groups else {"label": list(LABEL_HEADINGS)}
+    has_labels = source.label or "label" in source.header_groups
+    wanted = {} if has_labels else {"label": list(LABEL_HEADINGS)}
     wanted |= {key: [name] for key, name in source.columns.model_dump(exclude_none=True).items()}
     for column, names in wanted.items():
         if not (found := headed(fields, names)):
@@ -99,33 +119,63 @@ def headings_of(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(heading for row in rows for heading in row.raw))
 
 
-def headed(headings: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Return those of a file's headings that spell one of `names`, in the order of `names`."""
-    keys = dict.fromkeys(map(heading_key, names))
-    return [heading for key in keys for heading in headings if heading_key(heading) == key]
+def cells_under(rows: Sequence[Row], heading: str) -> list[str]:
+    """Return a column's stripped cells."""
+    return [row.under(heading) for row in rows]
 
 
-def sequence_heading(rows: Sequence[Row], source: LabelSource) -> str:
-    """Return the heading of the one column that holds the sequences."""
+def label_heading(rows: Sequence[Row], source: LabelSource) -> str | None:
+    """Return the heading of the labels, unless a pattern or the whole file gives them."""
+    if source.label or "label" in source.header_groups:
+        return None
+    names = [source.columns.label] if source.columns.label else LABEL_HEADINGS
+    return next(iter(headed(headings_of(rows), names)), None)
+
+
+def sequence_headings(rows: Sequence[Row], source: LabelSource) -> list[str]:
+    """Return the headings of all the columns that hold sequences, a named one first."""
     if source.format == "fasta":
-        return "sequence"
-    names = [source.columns.sequence] if source.columns.sequence else SEQUENCE_HEADINGS
-    found = headed(list(rows[0].raw), names)
-    if len(found) > 1:  # "peptide" may head names as well, and "cds" lengths
-        found = [heading for heading in found if _holds_letters(rows, heading)] or found
-    if len(found) > 1:
+        return ["sequence"]
+    headings = headings_of(rows)
+    named = headed(headings, filter(None, [source.columns.sequence]))
+    taken = headed(headings, [name for _, name in source.columns if name])
+    taken.append(label_heading(rows, source) or "")
+    found = [h for h in headings if h not in taken and _holds_sequences(h, cells_under(rows, h))]
+    # A column of ids that repeats the peptides is no second sequence.
+    distinct = {tuple(cells_under(rows, h)): h for h in reversed([*named, *found])}
+    found = [heading for heading in (*named, *found) if heading in distinct.values()]
+    return found or headed(headings, SEQUENCE_HEADINGS)[:1]
+
+
+def _holds_sequences(heading: str, cells: Sequence[str]) -> bool:
+    """Return whether the cells are sequences. A usual heading asks less of them."""
+    if not headed([heading], SEQUENCE_HEADINGS):
+        return look_like_sequences(cells)
+    return 2 * sum(bool(LETTERS.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def sequence_heading(rows: Sequence[Row], source: LabelSource) -> str | None:
+    """Return the heading of the one column of sequences, if there is any."""
+    found = sequence_headings(rows, source)
+    if len(found) > 1 and not source.columns.sequence:
         raise InputError(
-            f'{rows[0].path}: the columns "{found[0]}" and "{found[1]}" both hold sequences. Put '
-            f'`columns = {{ sequence = "{found[0]}" }}` or the other beside `path` (for evaluate, '
-            "--sequence)."
+            f"{rows[0].path}: the columns {quoted(found)} each hold sequences, and pairs of "
+            f"sequences are not supported. To read one alone, put `columns = {{ sequence = "
+            f'"{found[0]}" }}` or another beside `path` (for evaluate, --sequence {found[0]}). To '
+            "read both, join them in a new column, and name that."
         )
-    return found[0]
+    return found[0] if found else None
 
 
-def _holds_letters(rows: Sequence[Row], heading: str) -> bool:
-    """Return whether most of the column's cells could be sequences."""
-    cells = (re.fullmatch(r"[A-Za-z*.\s-]+", row.under(heading)) for row in rows)
-    return 2 * sum(map(bool, cells)) > len(rows)
+def mutation_heading(rows: Sequence[Row], source: LabelSource) -> str | None:
+    """Return the heading of the column that has mutations such as A23G, if there is one."""
+    headings = headings_of(rows)
+    if source.columns.mutation:
+        return headed(headings, [source.columns.mutation])[0]
+    if source.format == "fasta":
+        return None
+    others = (heading for heading in headings if heading != label_heading(rows, source))
+    return next((h for h in others if look_like_mutations(cells_under(rows, h))), None)
 
 
 def id_heading(rows: Sequence[Row], source: LabelSource) -> str | None:
@@ -135,21 +185,16 @@ def id_heading(rows: Sequence[Row], source: LabelSource) -> str | None:
         return headed(headings, [source.columns.id])[0]
     if "id" in source.header_groups:
         return "id"
-    taken = headed(headings, [name for _, name in source.columns if name])
-    likely = [heading for heading in headings if OTHER_ID_HEADING.fullmatch(heading_key(heading))]
-    for heading in headed(
-        headings, ["id"] if source.format == "fasta" else [*ID_HEADINGS, *likely]
-    ):
-        cells = [cell for row in rows if (cell := row.under(heading))]
+    taken = headed(headings, [name for key, name in source.columns if name and key != "mutation"])
+    for heading in ["id"] if source.format == "fasta" else id_headings(headings):
+        cells = list(filter(None, cells_under(rows, heading)))
         tells_rows_apart = 2 * len(set(cells)) >= len(cells) > 0
-        if heading not in taken and tells_rows_apart and not _numbers_rows(heading, cells):
+        if heading not in taken and tells_rows_apart and not numbers_rows(heading, cells):
             return heading
     return None
 
 
-def _numbers_rows(heading: str, cells: list[str]) -> bool:
-    """Return whether the cells are row numbers: an index, or a count in any order."""
-    if not all(re.fullmatch(r"\d{1,18}", cell) for cell in cells):
-        return False
-    steps = [b - a for a, b in pairwise(sorted(set(map(int, cells))))]
-    return bool(headed([heading], INDEX_HEADINGS)) or steps.count(1) >= 0.8 * len(steps)
+def numbers_rows(heading: str, cells: Sequence[str]) -> bool:
+    """Return whether a column's filled cells are row numbers."""
+    is_whole = all(re.fullmatch(r"\d{1,15}", cell) for cell in cells)
+    return is_whole and are_row_numbers(heading, np.array(cells, dtype=float))

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cgassets.config.labels import LabelSource
-from cgassets.core.alphabets import without_placeholders
 from cgassets.core.errors import InputError
 from cgassets.inputs import names
+from cgassets.inputs.headings import GENE_COLUMNS
 from cgassets.inputs.labels.classes import label_of
-from cgassets.inputs.labels.columns import id_heading, read_rows, sequence_heading
+from cgassets.inputs.labels.columns import id_heading, read_rows
 from cgassets.inputs.labels.records import OG, TSG, Record, Role, cancer_role
 from cgassets.inputs.sheets import Layout, Row, read_sheet
 
@@ -82,7 +82,7 @@ def _unresolved_role(what: str, value: str) -> Role:
     return Role("unresolved", note=f'unknown {what} "{value}"' if value else f"blank {what}")
 
 
-def _labelled_role(row: Row) -> Role:
+def labelled_role(row: Row) -> Role:
     """Return the role of a row that has a cell for its label."""
     label = label_of(row["label"])
     return Role("exclusive", label) if label else Role("none", note="blank label")
@@ -91,7 +91,7 @@ def _labelled_role(row: Row) -> Role:
 def read_table(path: Path, source: LabelSource) -> list[Record]:
     """Return the records of a table or FASTA file whose genes are to be found in a reference."""
     rows = read_rows(path, source, with_sequences=False)
-    if rows and (source.columns.id or rows[0].cells.keys().isdisjoint(names.GENE_COLUMNS)):
+    if rows and (source.columns.id or rows[0].cells.keys().isdisjoint(GENE_COLUMNS)):
         if (heading := id_heading(rows, source)) is None:
             raise InputError(
                 f"{path}: no column names the genes, since a row number or a value that most rows "
@@ -103,7 +103,7 @@ def read_table(path: Path, source: LabelSource) -> list[Record]:
     gene_holds_ids = 2 * sum(bool(names.entrez_id(row["gene"])) for row in rows) > len(rows)
     columns = ("gene_id", "gene", "symbol")
     twins = set().union(*(names.twins_among(row[column] for row in rows) for column in columns))
-    in_disguise = names.genes_in_disguise([[row[c] for c in names.GENE_COLUMNS] for row in rows])
+    in_disguise = names.genes_in_disguise([[row[c] for c in GENE_COLUMNS] for row in rows])
     records = []
     for row in rows:
         ids = [row["gene_id"], *_entrez_cell(row, "entrez_id"), row["ensembl_id"]]
@@ -111,32 +111,8 @@ def read_table(path: Path, source: LabelSource) -> list[Record]:
         if gene_holds_ids or row["symbol"]:
             symbol = row["symbol"]
             ids.append(row["gene"])
-        role = _labelled_role(row)
+        role = labelled_role(row)
         records.append(_make_record(row, role, symbol, ids, twins=twins, in_disguise=in_disguise))
-    return records
-
-
-def read_with_sequences(path: Path, source: LabelSource) -> list[Record]:
-    """Return the records of a table or FASTA file whose rows carry their own sequences.
-
-    Nothing is looked up, so an id is kept as written. A row without one gets its file and line.
-    """
-    if source.format not in ("table", "fasta"):
-        raise InputError(f"{path}: the format {source.format} has no sequences. Add a [reference].")
-    if not (rows := read_rows(path, source, with_sequences=True)):
-        return []
-    ids_under, sequences_under = id_heading(rows, source), sequence_heading(rows, source)
-    ids = ["" if ids_under is None else row.under(ids_under) for row in rows]
-    sequences = without_placeholders([row.raw.pop(sequences_under) for row in rows])
-    symbols = [row["symbol"] or row["gene"] for row in rows]
-    in_disguise = names.genes_in_disguise(list(zip(ids, symbols, strict=True)))
-    file_name = Path(source.path).name
-    records = []
-    for row, own_id, symbol, sequence in zip(rows, ids, symbols, sequences, strict=True):
-        record = Record(row, _labelled_role(row), in_disguise=in_disguise, sequence=sequence)
-        record.own_id = f"{file_name}:{row.line}" if record.is_blank(own_id) else own_id
-        record.symbol = None if record.is_blank(symbol) or record.is_date(symbol) else symbol
-        records.append(record)
     return records
 
 

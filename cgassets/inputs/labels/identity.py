@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scipy.cluster.hierarchy import DisjointSet
 
 from cgassets.core.alphabets import normalize
-from cgassets.inputs.names import canonical, match_key, twins_among
+from cgassets.inputs.names import canonical, match_key, short_hash, twins_among
 
 Records = list[dict[str, Any]]  # rows of `label_records`, with None for a missing value
 ID_KINDS = {"entrez_id": "Entrez ids", "ensembl_id": "Ensembl ids", "own_id": "ids"}
@@ -49,8 +49,8 @@ def _parts(group: Group) -> list[Group]:
     side_tells = len({side for side, _ in parts} - {None}) == len(parts)
     groups = []
     for side, records in parts:
-        first = next(record for record in records if record["split"] == side)
-        suffix = f"@{side}" if side_tells else f"@{first['source']}:{first['row']}"
+        sequence = normalize(records[0]["sequence"] or "", "dna")
+        suffix = f"@{side if side_tells else short_hash(f'{sequence} {side}')}"
         groups.append(group._replace(records=records, suffix=suffix))
     return groups
 

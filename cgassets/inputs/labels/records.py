@@ -3,8 +3,10 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from cgassets.config.labels import LabelSource
 from cgassets.inputs import names
 from cgassets.inputs.sheets import Row
 
@@ -44,6 +46,7 @@ class Record:
     in_disguise: Collection[str] = ()  # its file's genes that look like dates or blanks
     sequence: str | None = None
     split: str | None = None
+    fault: str | None = None  # why it is set aside although it has a label
 
     def is_blank(self, name: str) -> bool:
         """Return whether the cell stands for no name at all."""
@@ -105,3 +108,12 @@ class Record:
             "split": self.split,
             "value": self.role.value,
         }
+
+
+class LabelFile(NamedTuple):
+    """One file of labels, as it was read."""
+
+    source: LabelSource
+    path: Path
+    records: list[Record]
+    about: dict[str, str | None]  # columns of `label_sources`

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgassets.core.alphabets import is_dna, normalize, share_of_dna, without_placeholders
+from cgassets.core.alphabets import is_dna, normalize, share_of_dna
 from cgassets.core.errors import InputError
 from cgassets.inputs import headers
 from cgassets.inputs.fasta import Entry, parse_fasta
 from cgassets.inputs.names import GeneIndex, canonical, ensembl_id, entrez_id
+from cgassets.inputs.spellings import plain_sequences
 from cgassets.sequences.attrition import Kept, exclusions
 from cgassets.sequences.quality import has_open_frame
 
@@ -20,7 +21,7 @@ Isoforms = dict[str, list[Entry]]  # by gene_id, the best first
 def read_fasta(path: Path) -> list[Entry]:
     """Return the file's entries, upper-cased. A placeholder counts as an empty sequence."""
     parsed = parse_fasta(path)
-    sequences = without_placeholders([entry.sequence for entry in parsed])
+    sequences = plain_sequences(path, [entry.sequence for entry in parsed]).sequences
     entries: dict[str, Entry] = {}
     for entry, sequence in zip(parsed, sequences, strict=True):
         first = entries.setdefault(entry.name, entry._replace(sequence=sequence))

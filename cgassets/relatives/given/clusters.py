@@ -9,7 +9,8 @@ import pandas as pd
 
 from cgassets.core.errors import InputError
 from cgassets.core.files import read_text
-from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.grids import JSON, PARQUET, WORKBOOKS, format_suffix
+from cgassets.inputs.keyed import GeneFinder
 
 CD_HIT_HEADING = re.compile(r">Cluster \d+")
 # As in "1\t318aa, >P04637... at 97.17%". The representative has a * for its identity.
@@ -26,7 +27,7 @@ def cluster_pairs(
     That is not always the representative, which the study may lack. Both programs list every
     sequence, so a file that lacks a retained gene is refused.
     """
-    if path.suffix.lower().startswith(".xls"):
+    if format_suffix(path) in (*WORKBOOKS, *PARQUET, *JSON):
         return None
     lines = [line.strip() for line in read_text(path).splitlines()]
     from_cd_hit = any(map(CD_HIT_HEADING.fullmatch, lines))
@@ -34,10 +35,8 @@ def cluster_pairs(
     if not clusters:
         return None
     written = [name for cluster in clusters for name in cluster]
-    index = GeneIndex(cohort, written)
-    by_field = _genes_by_field(cohort)
-    known_as = {name: _known_part(name, index) for name in written}
-    genes = {name: index.find(part) or by_field.get(part, "") for name, part in known_as.items()}
+    finder = GeneFinder(cohort, written)
+    genes = {name: finder.find(name) or "" for name in written}
     if missing := retained - set(genes.values()):
         cause = "Cluster the very sequences of the study, under the ids that the labels use."
         if from_cd_hit:
@@ -86,21 +85,3 @@ def _cd_hit_clusters(path: Path, lines: list[str]) -> Clusters:
                 "member below one. Give the whole .clstr file, as CD-HIT wrote it."
             )
     return clusters
-
-
-def _known_part(name: str, index: GeneIndex) -> str:
-    """Return the name or, if only that is known, a field of it, as in sp|P04637|P53_HUMAN."""
-    fields = [field for field in name.split("|") if not field.isdigit()]  # a number may be a length
-    return next(filter(index.find, [name, *fields]), name)
-
-
-def _genes_by_field(cohort: pd.DataFrame) -> dict[str, str]:
-    """Return the genes by each field that is in one gene's id alone.
-
-    MMseqs2 cuts an id such as sp|P04637|P53_HUMAN to one of its fields, and at the first space.
-    """
-    owners = defaultdict(set)
-    for gene in cohort["gene_id"]:
-        for field in re.split(r"[|\s]", gene):
-            owners[field].add(gene)
-    return {field: min(genes) for field, genes in owners.items() if len(genes) == 1}

@@ -4,13 +4,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.keyed import GeneFinder
 from cgassets.inputs.sheets import Layout, read_sheet
 from cgassets.relatives.given.clusters import cluster_pairs
 from cgassets.relatives.given.named_genes import refuse_unknown_genes
 from cgassets.relatives.graph import undirected
 
-EDGES = Layout({"gene_a": (), "gene_b": ()}, required=[["gene_a"], ["gene_b"]])
+EDGES = Layout(
+    {"gene_a": ("id_a", "query"), "gene_b": ("id_b", "target")},
+    required=[["gene_a"], ["gene_b"]],
+    advice="If these are MMseqs2's clusters, give the file as it wrote it: two ids a line, with "
+    "no title, header or further column.",
+)
 
 
 def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataFrame:
@@ -21,7 +26,7 @@ def read_edges(path: Path, cohort: pd.DataFrame, retained: set[str]) -> pd.DataF
     if (clustered := cluster_pairs(path, cohort, retained)) is not None:
         return undirected(clustered)
     rows = read_sheet(path, EDGES)
-    index = GeneIndex(cohort, [row[end] for row in rows for end in EDGES.columns])
+    index = GeneFinder(cohort, [row[end] for row in rows for end in EDGES.columns])
     for row in rows:
         if not (row["gene_a"] and row["gene_b"]):
             raise row.error("an edge needs two genes. Fill in the row, or remove it.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cgassets.core.errors import InputError
-from cgassets.inputs.names import GeneIndex
+from cgassets.inputs.keyed import GeneFinder
 
 # The share of the study's genes that a file of mostly unknown names must still name. A list of
 # edges leaves out every gene without a relative, so even a genome-wide one names only some.
@@ -15,7 +15,7 @@ SHARE_IN_EACH_COLUMN = 0.1  # of the genes named in any column
 
 
 def refuse_unknown_genes(
-    path: Path, rows: Sequence[Sequence[str]], index: GeneIndex, retained: set[str]
+    path: Path, rows: Sequence[Sequence[str]], index: GeneFinder, retained: set[str]
 ) -> None:
     """Raise an InputError if a file's `rows` of gene names mostly miss the genes that they mean.
 
