@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from cgassets.commands import evaluating
@@ -74,7 +75,8 @@ def test_the_users_text_is_escaped():
     found = look(PLAIN)._replace(
         target={"positive": odd}, labels=[{"path": odd, "columns": {"label": odd}}]
     )
-    study = tomllib.loads(evaluating.study_text("s", found, [odd, "x/e", "y/E"], Path(odd)))
+    options = evaluating.Options(encoders=[odd, "x/e", "y/E"], predictions=Path(odd))
+    study = tomllib.loads(evaluating.study_text("s", found, options, []))
     assert (study["positive"], study["labels"]) == (odd, found.labels)
     frozen = {name: m["encoder"] for name, m in study["models"].items() if "encoder" in m}
     assert list(frozen.values()) == [odd, "x/e", "y/E"]
@@ -88,7 +90,7 @@ def test_only_an_unedited_study_of_the_same_files_is_replaced(project, monkeypat
     for name in ("toxins_train.csv", "toxins_test.csv"):
         project.write(name, PLAIN)
     both, study = ["evaluate", "toxins_train.csv", "toxins_test.csv"], Path("toxins.toml")
-    assert 'toxins_test.csv: 2 test rows, labelled by "label"' in project.cli(*both)[0]
+    assert "toxins_test.csv is for testing." in project.cli(*both)[0]
     assert project.cli(*both, "--encoder", "some/encoder")[1] is None
     assert "[models.encoder]" in study.read_text()
     assert "a study of other files" in project.cli(*both[:2])[1]
@@ -114,3 +116,49 @@ def test_published_benchmarks_need_no_flag(shared):
     peptides = [folder / f"peptides/main_ACP_{side}.xlsx" for side in ("train", "test")]
     for paths in (peptides, [folder / "graphpart/netgpi_dataset.fasta.gz"]):
         assert survey(paths, Flags())[1:3] == ({"positive": "1"}, "protein")
+
+
+@pytest.mark.parametrize(
+    ("names", "sides"),
+    [
+        ("test.csv train.csv", "test train"),
+        ("x_Train.csv x_valid.csv x_TEST.csv", "train train test"),
+        ("train.csv dev.csv", "train test"),
+        ("holdout.csv val.csv train.csv", "test train train"),
+        ("test/data.csv train/data.csv", "test train"),
+        ("contest_a.csv contest_b.csv", "train test"),
+        ("a.csv b.csv c.csv", "- - -"),
+    ],
+)
+def test_sides_are_told_by_the_files_names(names, sides):
+    paths = [Path(name) for name in names.split()]
+    for path in paths:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(PLAIN)
+    assert [keys.get("split", "-") for keys in survey(paths, Flags()).labels] == sides.split()
+
+
+def test_each_class_and_side_may_have_a_file_of_bare_sequences():
+    paths = [
+        Path(f"{side}_{name}.txt") for side in ("train", "test") for name in ("toxic", "nontoxic")
+    ]
+    for number, path in enumerate(paths):
+        path.write_text(f"MKLEEFWQ{'H' * number}\nMKLEWWDDC{'H' * number}\n")
+    found = survey(paths, Flags())
+    assert found.target == {"positive": "toxic"}
+    assert found.tables[0].groupby(["split", "role"]).size().to_list() == [2] * 4
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "json", "jsonl", "xlsx"])
+def test_every_format_gives_the_same_rows(suffix):
+    frame = pd.DataFrame({"primary": ["MKLEEFWQ", "MKLEWWDD"], "y": [1.0, 0.0]})
+    path = Path(f"rows.{suffix}")
+    if "json" in suffix:
+        frame.to_json(path, orient="records", lines=suffix == "jsonl")
+    else:
+        getattr(frame, f"to_{suffix.replace('xlsx', 'excel')}")(path)
+    records = survey([path], Flags()).tables[0]
+    assert records[["gene_id", "role"]].to_numpy().tolist() == [
+        ["MKLEEFWQ", "1"],
+        ["MKLEWWDD", "0"],
+    ]

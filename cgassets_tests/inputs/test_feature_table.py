@@ -18,6 +18,8 @@ def read(tmp_path, text, columns=None):
     "text",
     [
         "gene,x,y\nA,0.5,-1\nB,1.25,\nOTHER,9,9\n",
+        "id,x,y\nA,0.5,-1\nB,1.25,\n",
+        ",x,y\nA,0.5,-1\nB,1.25,\n",
         "\ufeffMy numbers\n\nSYMBOL;x;y;label;note\n a ;0,5;\N{MINUS SIGN}1;1;text\n\nb;1,25;NA;0\n",
         ",gene_id,gene,chromosome,x,y\n0,ENSG1.7,OLD,1,5e-1,-1\n1,ENSG2,A,X,7,7\n2,ENSG3,B,2,1.25,inf\n",
         "gene_id,gene,x,y\nENSG1,A,.5,-1\nENSG1,A,.5,-1\nENSG2,B,1.25,NaN\nENSG3,C,1,1\nENSG4,C,2,2\n",
@@ -53,7 +55,7 @@ def test_parquet_lists_become_columns(tmp_path):
         ("gene,x\nA,5%\nB,7\n", None, 'line 3: x is "7", but other cells of that column are perc'),
         ("gene,x\nA,text\n", None, "no column holds numbers"),
         ("gene,x\nA,1\n", ["pLI"], 'no column is headed "pLI". The headings are gene, x'),
-        ("name,x\nA,1\n", None, 'no header with the columns "gene_id"'),
+        ("thing,y\nA,1\n", None, "no header that fits.*a column of names"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, columns, message):
@@ -111,7 +113,13 @@ def test_the_genes_own_entrez_ids_are_no_feature_under_any_heading(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "values", [np.sort(RANDOM.normal(size=100)), np.sort(RANDOM.integers(100, size=100)), SPARSE]
+    "values",
+    [
+        np.sort(RANDOM.lognormal(10, 0.5, 100).astype(int)),
+        np.sort(RANDOM.normal(size=100)),
+        np.sort(RANDOM.integers(100, size=100)),
+        SPARSE,
+    ],
 )
 def test_a_sorted_score_sorted_counts_and_lengths_are_features(tmp_path, values):
     assert read_beside_noise(tmp_path, "lipid", values)[0].names == ["lipid", "a"]

@@ -104,7 +104,7 @@ def test_predictions_for_a_published_split_match_by_id_or_sequence_and_are_not_r
     test["predicted"] = np.where(test["p"] > 0.5, "og", "tsg")
     expected = pd.Series(right).groupby(test["label"]).mean().mean()
     for table, keys in (
-        (test[["id", "p"]], {"column": "p"}),
+        (test[["id", "p"]], {"column": "p", "threshold": 0.5}),
         (test[["sequence", "predicted"]], {}),
     ):
         given(leaky, table[::-1], **keys).compute()
@@ -118,7 +118,7 @@ def test_predictions_for_a_published_split_match_by_id_or_sequence_and_are_not_r
 
     for table, message in (
         (test[["id", "predicted"]][1:], "1 of 116 test genes have no prediction"),
-        (test[["id"]].assign(predicted=3.5), 'line 2: the prediction is "3.5"'),
+        (test[["id"]].assign(predicted="maybe"), 'line 2: "predicted" is "maybe"'),
     ):
         with pytest.raises(InputError, match=message):
             given(leaky, table).compute()
@@ -136,7 +136,7 @@ def test_predictions_for_exported_folds_are_pending_once_the_folds_change(projec
     assert project.values("SELECT setting, score FROM answers") == [["grouped", 1]]
 
     printed, error = project.configure(splits=project.settings["splits"] | {"seed": 7}).run()
-    assert "Pending: theirs" in printed and "the folds have changed since" in error
+    assert "Pending: theirs" in printed and "The folds have changed since" in error
 
 
 def test_pinned_folds_survive_the_correction_of_a_label(leaky):

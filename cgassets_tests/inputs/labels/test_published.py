@@ -9,8 +9,8 @@ from cgassets.config.labels import LabelSource
 from cgassets.core.errors import InputError
 from cgassets.inputs.labels.audit import audit
 from cgassets.inputs.labels.classes import LabelRules
-from cgassets.inputs.labels.formats import read_with_sequences
 from cgassets.inputs.labels.sources import read_labels
+from cgassets.inputs.labels.with_sequences import read_with_sequences
 from cgassets.inputs.names import GeneIndex
 from cgassets.inputs.references.carried import transcripts_from_labels
 
@@ -64,9 +64,9 @@ def test_each_layout_gives_the_same_genes(read, file):
     ("heading", "first", "second"),
     [("note", "u", "v"), ("", 17, 4), ("Unnamed: 0", 17, 4), ("id", 2, 1), ("id", "", "NA")],
 )
-def test_a_row_without_an_id_is_named_by_file_and_line(read, heading, first, second):
-    found = genes(read(f"{heading},sequence,label\n{first},MKL,1\n{second},MKL,0\n"))
-    assert found == {"a:2": ("1", "MKL"), "a:3": ("0", "MKL")}
+def test_a_row_without_an_id_is_named_by_its_sequence(read, heading, first, second):
+    found = genes(read(f"{heading},sequence,label\n{first},MKL,1\n{second},mee,0\n"))
+    assert found == {"MKL": ("1", "MKL"), "MEE": ("0", "MEE")}
 
 
 def test_an_id_is_kept_as_written_and_a_sequence_is_stored_once(read):
@@ -83,12 +83,12 @@ def test_a_label_in_a_header_may_hold_spaces(read):
 def test_one_id_with_two_sequences_names_two_things(read):
     top = "id,sequence,label\n"
     found = genes(read(top + "x,ACGT,1\ny,GGCC,0\ny,ggcc,0\nz,ACCU,1\n", top + "x,TTTT,0\nz,ACCT,1\n"), "dna")  # fmt: skip
-    assert found == {
-        "x@table:2": ("1", "ACGT"),
-        "x@table_2:2": ("0", "TTTT"),
-        "y": ("0", "GGCC"),
-        "z": ("1", "ACCT"),
-    }
+    assert sorted((name.partition("@")[0], *gene) for name, gene in found.items()) == [
+        ("x", "0", "TTTT"),
+        ("x", "1", "ACGT"),
+        ("y", "0", "GGCC"),
+        ("z", "1", "ACCT"),
+    ]
 
 
 @pytest.mark.parametrize("with_sequences", [True, False])
@@ -115,7 +115,7 @@ FIELDS = ">x TARGET=1 SET=train\nMKL\n>y TARGET=0 SET=val\nMEE\n>z TARGET=1 SET=
 )
 def test_validation_rows_are_training_rows(read, file):
     assert LabelSource(path="a", **file[1]).names_split
-    assert list(audit(*read(file))["split"].dropna()) == ["train", "train", "test"]
+    assert list(read(file)[0]["split"].dropna()) == ["train", "train", "test"]
 
 
 @pytest.mark.parametrize("heading", ["symbol", "gene_id"])
@@ -136,6 +136,14 @@ def test_beside_a_reference_other_columns_stay_unread(read):
     assert records[["sequence", "split"]].isna().all(axis=None)
 
 
+def test_a_row_outside_the_split_is_set_aside(read):
+    cohort = audit(*read((SETS + "MEH,0,unused\n", {"columns": {"split": "set"}}))).set_index(
+        "gene_id"
+    )
+    assert cohort.loc["MEH", "reason"].startswith('outside the published split, which has "unused"')
+    assert list(cohort.query("status == 'eligible'").index) == ["MEE", "MEF", "MKL"]
+
+
 PLAIN = "sequence,label\nMKL,1\nMEE,0\n"
 
 
@@ -147,12 +155,23 @@ PLAIN = "sequence,label\nMKL,1\nMEE,0\n"
         ([SETS + "MK,1,a\nMK,0,b\nMK,0,c\n"], 'split = "set"'),
         ([(SETS, TRAIN), (PLAIN, TEST)], "in place of `split`"),
         ([SETS.replace("test", "train"), "sequence,label,set\nMKL,1,test\n"], 'split = "set"'),
-        ([(SETS.replace("valid", "3"), {"columns": {"split": "set"}})], 'line 3: the split is "3"'),
+        (
+            [("sequence,label,k\nMKL,1,1\nMEE,0,2\n", {"columns": {"split": "k"}})],
+            "`published_folds = 2`",
+        ),
+        (
+            [(SETS.replace("test", "tset"), {"columns": {"split": "set"}})],
+            'a test row. Its column has .*"tset"',
+        ),
+        (
+            ["sequence,label\nMK,a\nME,b\nMF,a;b\n"],
+            '"a;b" lists several labels.*--class a --class b',
+        ),
         ([(PLAIN, TRAIN), PLAIN], "b: other labels name a split"),
         ([(PLAIN, TRAIN)], "no labelled row is a test row"),
-        (["symbol,label\nA,1\n"], r'columns "label" and "sequence".*Add a \[reference\]'),
+        (["symbol,label\nA,1\n"], r"none of the columns .* holds sequences.*Add a \[reference\]"),
         ([(PLAIN, {"columns": {"id": "key"}})], 'no header with the columns .* and "key"'),
-        (["seq,cds,label\nMK,ATGAAA,1\n"], '"seq" and "cds" both hold sequences'),
+        (["seq,cds,label\nMK,ATGAAA,1\n"], '"seq", "cds" each hold sequences'),
         ([(">toxin-1\nMKL\n", FASTA)], 'line 1: no header has a field "label=".*`header = '),
         ([(">a-1\nMK\n>b\nMK\n", FASTA | {"header": "(?P<label>.+)-"})], "line 3: the pattern"),
         ([PLAIN + "".join(f"MK,{n / 7}\n" for n in range(30))], "the labels are numbers"),
@@ -227,6 +246,6 @@ def test_nan_is_no_symbol_where_it_stands_for_a_gap(read):
 )
 def test_published_benchmarks_load_as_they_are(shared, file, keys, rows, classes):
     path = shared / "published" / file
-    records = read_with_sequences(path, LabelSource(path=path, **keys))
+    records = read_with_sequences(path, LabelSource(path=path, **keys)).records
     assert len(records) == rows and all(r.sequence and r.role.label for r in records)
     assert classes in (None, len({record.role.label for record in records}))
