@@ -69,6 +69,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
     judged = predictions + every(tables.FEATURE_LEAKS)
     question = {
         "verdicts": test,
+        "positive": study.positive,
         "models": study.verdicts.headline_models(study.own_models),
         "baselines": list(study.baselines),
     }
