@@ -69,7 +69,8 @@ class Difference(NamedTuple):
     error: float = np.nan  # the standard error of `estimate`
     freedom: float = np.nan  # its degrees of freedom
     unstable: bool = False  # whether the fits, rather than the genes, cause most of the error
-    widest: float = 1.0  # that the two scores can differ by
+    lowest: float = -1.0  # that the true difference can be
+    highest: float = 1.0
 
     @property
     def estimate(self) -> float:
@@ -79,12 +80,12 @@ class Difference(NamedTuple):
     def low(self, alpha: float) -> float:
         """Return the bound that exceeds the true difference with a chance of `alpha`."""
         bound = self.estimate + stdtrit(self.freedom, alpha) * self.error
-        return float(np.maximum(-self.widest, bound))
+        return float(np.maximum(self.lowest, bound))
 
     def high(self, alpha: float) -> float:
         """Return the bound that the true difference exceeds with a chance of `alpha`."""
         bound = self.estimate - stdtrit(self.freedom, alpha) * self.error
-        return float(np.minimum(self.widest, bound))
+        return float(np.minimum(self.highest, bound))
 
     @property
     def p_value(self) -> float:
@@ -151,8 +152,23 @@ def difference_between(a: HeldOut, b: HeldOut) -> Difference:
     uncertainty = (squares**2).sum() / 3 + excess**2 / max(1, folds_a.size - 1)
     freedom = min((sampling + excess) ** 2 / max(uncertainty, 1e-300), len(squares) - 1)
     error = float(np.sqrt(sampling + excess))
-    widest = a.target.widest_difference
-    return Difference(genes, score_a, score_b, error, freedom, excess > sampling, widest)
+    (worst_a, best_a), (worst_b, best_b) = _possible_scores(a), _possible_scores(b)
+    limits = worst_a - best_b, best_a - worst_b
+    return Difference(genes, score_a, score_b, error, freedom, excess > sampling, *limits)
+
+
+def _possible_scores(model: HeldOut) -> tuple[float, float]:
+    """Return the lowest and highest that a model's true score can be.
+
+    One that gives each fold a single prediction is exactly at chance. So a correlation's lead over
+    it is that correlation, and cannot pass 1.
+    """
+    target = model.target
+    for predicted, fold in zip(model.predicted, model.fold, strict=True):
+        _, first, place = np.unique(fold, return_index=True, return_inverse=True)
+        if (predicted != predicted[first][place]).any():
+            return 1 - target.widest_difference, 1.0
+    return target.chance, target.chance
 
 
 def _stack_repeats(repeats: list[FoldScores], own: Codes, unit: Codes) -> tuple[Floats, Floats]:
