@@ -5,7 +5,9 @@
 A study has 400 genes in families that share a label and most of their features, under domain
 folds. Each model is a ridge model on features of its own, and goes through the product's
 nested loop. To save time, the scenarios of one seed share their fits, and the seeds take turns on
-20 sets of labels and folds. `conditional_rates.py` covers the bootstrap and the permutation test.
+20 sets of labels and folds. A scan has instead 19 variants at each position, under position folds.
+Neighbouring positions are alike there, in their labels and their features, though they count as
+independent units. `conditional_rates.py` covers the bootstrap and the permutation test.
 """
 
 import sys
@@ -21,7 +23,9 @@ from cgassets.config.inference import Verdicts
 from cgassets.config.protocol import Splits
 from cgassets.folds.cutting import cut_components, cut_edges, neighbours
 from cgassets.folds.drawing import draw_splits
-from cgassets.folds.dropping import CUT
+from cgassets.folds.dropping import CUT, CUT_POSITIONS
+from cgassets.folds.positions import POSITIONS
+from cgassets.folds.settings import setting_named
 from cgassets.models.learner import Fit, Learner, PriorLearner
 from cgassets.models.nested import Training, evaluate_fold
 from cgassets.relatives.graph import ENDS
@@ -42,6 +46,9 @@ FAMILY_SIZES = {
     "uneven": np.repeat([1, 2, 5, 10, 24, 32, 64], [150, 25, 8, 4, 1, 1, 1]),
     "cut": np.repeat([1, 2, 4, 10], [160, 40, 20, 8]),
 }
+# By scan: its positions, and how many variants with two mutations it has besides the single ones.
+SCANS = {"scan": (60, 0), "short scan": (20, 0), "scan with doubles": (60, 60)}
+LETTERS, NEIGHBOURLINESS = 19, 0.5  # the latter is the correlation of neighbouring positions
 RARE = 0.1  # the share of the families that have a rare class
 LINKS = 300  # between random genes of a cut cohort, which chain most of it into one component
 MIXED_FAMILY = 64  # a family of this size has both classes, as one joined by a domain does
@@ -119,6 +126,11 @@ SCENARIOS |= {
         "lead over signal",
     )
 }
+SCENARIOS |= {
+    f"{scan}: {name}": SCENARIOS[name]._replace(target="number", families=scan)
+    for scan in SCANS
+    for name in ("no signal", "equal signal", "three models", "behind", "lead over signal")
+}
 
 
 class Ridge(Learner):
@@ -167,8 +179,48 @@ def draw_features(generator, family, signal, width, shift):
 
 
 @cache
+def mutations(scan, number):
+    """Return how often each variant has each position mutated, and each new letter."""
+    positions, doubles = SCANS[scan]
+    generator, single = np.random.default_rng(number), np.arange(positions * LETTERS)
+    pairs = np.array([generator.choice(single, 2, replace=False) for _ in range(doubles)], int)
+    has = np.r_[np.eye(len(single)), np.eye(len(single))[pairs.reshape(-1, 2)].sum(axis=1)]
+    has = has.reshape(-1, positions, LETTERS)
+    return has.sum(axis=2), has.sum(axis=1)
+
+
+def along_a_scan(generator, scan, number, width):
+    """Return a row per variant, most of whose variance its position and their neighbours share."""
+    at, _ = mutations(scan, number)
+    place = np.arange(at.shape[1])
+    smoothing = np.linalg.cholesky(NEIGHBOURLINESS ** np.abs(place[:, None] - place))
+    shared = at @ smoothing @ generator.normal(size=(len(place), width))
+    return 0.8 * shared + 0.6 * generator.normal(size=shared.shape)
+
+
+def letter_effects(scan, number):
+    """Return what each variant's new letters add to its label. Every model is given it."""
+    return mutations(scan, number)[1] @ np.linspace(-0.6, 0.6, LETTERS)
+
+
+@cache
+def scan_pieces(scan, number):
+    """Return a scan's variants as the setting `position` takes them, in the order of their rows."""
+    at, _ = mutations(scan, number)
+    names = np.array([f"{row:05}" for row in range(len(at))])
+    variants = pd.DataFrame({"gene_id": names, "component": "", POSITIONS: map(np.flatnonzero, at)})
+    edges = pd.DataFrame(names[np.argwhere(np.triu(at @ at.T, 1))], columns=ENDS)
+    pieces = setting_named("position").in_pieces(variants, {"position": edges}, Splits())
+    return pieces.astype({"gene_id": int})
+
+
+@cache
 def cohort(target, families, number):
     """Return each gene's family and label."""
+    if families in SCANS:
+        own = along_a_scan(np.random.default_rng([number, 1]), families, number, 1)[:, 0]
+        labels = np.maximum(own + letter_effects(families, number), -0.6).round(2) / 2
+        return mutations(families, number)[0].argmax(axis=1), labels
     generator, sizes = np.random.default_rng(number), FAMILY_SIZES[families]
     family = np.repeat(np.arange(len(sizes)), sizes)
     draw = {
@@ -195,6 +247,8 @@ def chain(number, genes):
 def units(target, families, number):
     """Return what each gene's folds keep whole: its family, or its piece of a cut component."""
     family, _ = cohort(target, families, number)
+    if families in SCANS:
+        return pd.factorize(scan_pieces(families, number)["component"])[0]
     if families != "cut":
         return family
     links = chain(number, len(family)).astype(str)
@@ -210,8 +264,11 @@ def folds(target, families, number, repeat, outer_folds):
     genes = genes.reset_index(names="gene_id")
     if families == "cut":
         genes[CUT] = neighbours(genes["gene_id"], cut_edges(genes, chain(number, len(genes))))
+    if families in SCANS:
+        genes[CUT_POSITIONS] = scan_pieces(families, number)[CUT_POSITIONS]
     plan = Splits(seed=number, outer_folds=outer_folds)
-    splits = draw_splits(genes, Arm("domain", repeat=repeat), plan, TARGETS[target])
+    arm = Arm("position" if families in SCANS else "domain", repeat=repeat)
+    splits = draw_splits(genes, arm, plan, TARGETS[target])
     return [
         (
             Training.of(rows.query("role == 'train'"), TARGETS[target]),
@@ -237,10 +294,16 @@ def model_fits(seed, target, families, outer_folds, model, repeat):
     design = target, families, cohort_number(seed), repeat, outer_folds
     if model == "prior":
         return prior_fits(*design)
-    key = [seed, list(FAMILY_SIZES).index(families), list(MODELS).index(model)]
+    key = [seed, [*FAMILY_SIZES, *SCANS].index(families), list(MODELS).index(model)]
     family, labels = cohort(*design[:3])
     signal = TARGETS[target].as_outputs(labels)
-    learner = Ridge(draw_features(np.random.default_rng(key), family, signal, *MODELS[model]))
+    generator, (width, shift) = np.random.default_rng(key), MODELS[model]
+    if families in SCANS:
+        matrix = along_a_scan(generator, families, design[2], width)
+        matrix[:, 0] += shift * signal
+        learner = Ridge(np.c_[matrix, 3 * letter_effects(families, design[2])])
+    else:
+        learner = Ridge(draw_features(generator, family, signal, width, shift))
     if model.startswith("unstable"):
         learner = Unstable(learner, np.random.default_rng([*key, 1 + repeat]))
     return held_out(learner, folds(*design))
