@@ -123,7 +123,7 @@ def _gap(evidence: Evidence, row: Row) -> str:
     size = wording.show(abs(row["difference"]))
     side = "ahead of" if row["difference"] > 0 else "behind"
     place = f"{wording.with_unit(size)} {side}" if float(size) else "level with"
-    sentence = f"{model} is {place} the baseline {rival}"
+    sentence = f"{model} is {place} the baseline “{rival}”"
     if _is_auroc(row):
         scores = f"{wording.say(row['score'])} against {wording.say(row['rival_score'])}"
         sentence += f" in AUROC, which measures ranking ({scores})"

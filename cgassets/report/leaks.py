@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cgassets.folds.settings import PUBLISHED
+from cgassets.folds.settings import POSITION, PUBLISHED
 from cgassets.report.evidence import Evidence
 from cgassets.report.words import setting_words
 
@@ -81,7 +81,10 @@ def _fall(evidence: Evidence) -> Iterator[str]:
     split = f"the {split}" if loose == PUBLISHED else f"a {split}"
     fall = wording.show(abs(before - after))
     if before <= after or not float(fall):
-        yield f"{model} scores no higher on {split}, which lets relatives into training."
+        yield f"{model} scores no higher on {split}, which does not keep relatives apart."
+    elif evidence.main_setting == POSITION:
+        gain = wording.with_unit(fall)
+        yield f"{model} scores {gain} more on {split}, which does not keep positions apart."
     elif not leaks(evidence, loose):
         yield f"{model} scores {wording.with_unit(fall)} more on {split}, but not by any relative."
     else:
@@ -131,7 +134,7 @@ def _relatives_left(evidence: Evidence) -> Iterator[str]:
         return
     own = (rows["setting"] == main) & (rows["model"] == evidence.leader)
     parts = rows[own].set_index("has_hit")
-    if True not in parts.index or evidence.study.variants:  # all variants are relatives
+    if True not in parts.index:
         return
     sentences = []
     if main != PUBLISHED:  # whose count is already said

@@ -5,11 +5,12 @@ import io
 import re
 from collections.abc import Callable
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import jinja2
 import pandas as pd
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from cgassets.core.exports import write_csv
@@ -48,7 +49,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
     }
     lists = {"genes.csv": genes.with_predictions(evidence, tested), "candidates.csv": ranked}
     attachments |= {name: _as_csv(rows, study) for name, rows in lists.items() if len(rows)}
-    template = _templates(evidence).get_template("page.html")
+    template = _templates().get_template("page.html")
     page = template.render(
         study=study,
         study_file=URL.sub(r"\1\2", FOLDERS.sub("…/", study.file_text)),
@@ -82,7 +83,14 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _templates(evidence: Evidence) -> jinja2.Environment:
+@jinja2.pass_context
+def _reworded(context: Context, text: str) -> str:
+    """Return a text about genes with the study's noun in their place."""
+    return str(context["evidence"].reworded(text))
+
+
+@cache  # compiling them takes as long as several figures
+def _templates() -> jinja2.Environment:
     """Return the page's templates, set to escape all of the user's text."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("cgassets.report"),
@@ -91,11 +99,6 @@ def _templates(evidence: Evidence) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {
-        "listed": listed,
-        "with_code": _with_code,
-        "reworded": evidence.reworded,
-        "clause": evidence.clause,
-    }
+    templates.filters |= {"listed": listed, "with_code": _with_code, "reworded": _reworded}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates

@@ -73,6 +73,23 @@ function compare(a, b) {
   return typeof a === "number" && typeof b === "number" ? a - b : order.compare(a, b);
 }
 
+/** Keep a list's controls in the browser's history, and restore them after Back or Reload. */
+function rememberControls(section) {
+  const name = section.dataset.list, controls = [...section.querySelectorAll("input, select")];
+  const property = (control) => (control.type === "checkbox" ? "checked" : "value");
+  history.state?.[name]?.slice(0, controls.length).forEach((value, place) => {
+    const control = controls[place];
+    control[property(control)] = value;
+    if (control.selectedIndex < 0) control.selectedIndex = 0; // a newer report lacks that choice
+    section.closest("details").open = true;
+  });
+  // Each browser would restore other controls, at another time, and with no event.
+  controls.forEach((control) => (control.autocomplete = "off"));
+  section.addEventListener("input", () => {
+    history.replaceState({ ...history.state, [name]: controls.map((control) => control[property(control)]) }, "");
+  });
+}
+
 function showList(section, list, absent) {
   const part = (name) => section.querySelector(`.${name}`), rows = withNames(list.rows);
   let column = null, direction = 1, limit = ROWS_AT_FIRST;
@@ -123,8 +140,7 @@ function showList(section, list, absent) {
   });
   section.querySelector("thead tr").append(...headings);
   section.addEventListener("input", show);
-  // A browser that comes back to the page restores the controls last of all, and tells no one.
-  addEventListener("pageshow", () => setTimeout(show));
+  rememberControls(section);
   part("all").addEventListener("click", () => { limit = Infinity; show(); });
   show();
 }
