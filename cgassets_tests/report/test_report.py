@@ -155,7 +155,7 @@ def evidence_of(project, answers, setting="grouped", named="ab", crossing=0, low
 def test_the_headline_goes_no_further_than_the_answers(project, answers, given, start):
     evidence = evidence_of(project, answers, **given)
     assert headline(evidence, evidence.main_setting).startswith(start)
-    assert "5.0 points behind the baseline kmer6; the true gap" in by_model(evidence)[0]
+    assert "5.0 points behind the baseline “kmer6”; the true gap" in by_model(evidence)[0]
     assert "a linear model on the frequencies of words of 6 letters" in explained(evidence, "kmer6")
 
 
@@ -164,7 +164,7 @@ def test_the_headline_goes_no_further_than_the_answers(project, answers, given, 
     [
         ({"low": None, "high": None, "reason": "x is the label"}, "because x is the label."),
         ({"low": None, "difference": None, "reason": "genes are few"}, "a cannot be set against"),
-        ({"metric": "auroc"}, "kmer6 in AUROC, which measures ranking (60.0% against 65.0%);"),
+        ({"metric": "auroc"}, "“kmer6” in AUROC, which measures ranking (60.0% against 65.0%);"),
         ({"metric": "auroc"}, "give it a `threshold`"),
     ],
 )
