@@ -19,6 +19,7 @@ TOPICS = (label_steps, sequence_steps, reading_steps, relative_steps, split_step
 def steps_of(study: Study) -> dict[str, Step]:
     """Return every step by name, each after those that it reads."""
     steps = [step for topic in TOPICS for step in topic(study)]
+    steps.sort(key=lambda step: step.stage)  # a model's own file is checked before any work
     if study.external:  # then the results need the final models
         steps += [*final_steps(study, Stage.EVALUATION), *external_steps(study)]
     steps += result_steps(study, steps)
