@@ -13,6 +13,7 @@ from cgassets.inputs.sheets import Row
 LIST_THE_FEATURES = "list the features under `columns`"
 LARGEST = 1e100  # so that squares and their sums stay finite
 THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
+SPACES = "[ \xa0\u202f]"  # between thousands, as in 81 274
 TRUTH_VALUES = {
     **dict.fromkeys(("true", "t", "yes", "y", "wahr", "vrai", "1"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "falsch", "faux", "0"), 0.0),
@@ -72,6 +73,9 @@ def _column_numbers(path: Path, text: pd.Series) -> tuple[pd.Series, pd.Series]:
         return text.str.lower().map(TRUTH_VALUES), text
     is_percent = text.str.endswith("%")
     digits = text.str.removesuffix("%").str.strip() if is_percent.any() else text
+    if digits.str.contains(SPACES, regex=True).any():
+        digits = digits.str.replace(rf"(\d){SPACES}(\d{{3}})", r"\1\2", regex=True)
+        digits = digits.str.replace(rf"(\d{{4}}){SPACES}(\d{{3}})", r"\1\2", regex=True)
     numbers = _parse_floats(digits.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"))
     if not numbers[is_percent].notna().any():
         return numbers, digits

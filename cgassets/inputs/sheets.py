@@ -127,8 +127,10 @@ def stream_sheet(path: Path, layout: Layout, sheet: str | None = None) -> Iterat
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """Return whether the row is a remark. A first # is not enough: spreadsheets write #N/A."""
-    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
+    """Return whether the row is a remark or a total. A first # is not enough, as in #N/A."""
+    first, is_alone = cells[0].strip().lower(), not any(cells[1:])
+    is_remark = first.startswith("# ") or (is_alone and first.startswith(("#", "```")))
+    return is_remark or first in ("total", "grand total")
 
 
 def _rows_below_header(path: Path, layout: Layout, grid: Grid) -> Iterator[Row] | None:

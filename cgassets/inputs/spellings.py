@@ -26,6 +26,7 @@ FIRST_GROUP = re.compile(rf"(?:{UNLIKE_RESIDUES})-(?=[A-Za-z]{{2}})")
 LAST_GROUP = re.compile(r"-(?:\w{0,9}\d\w{0,9}|[A-Z][a-z]\w{0,14}|OH|OMe|COOH|(?i:amide))$")
 FIRST_GROUP_IN_CAPITALS = re.compile(r"(?:H|AC|ACE|FITC|FAM|TAMRA|BIOTIN)-(?=[A-Za-z]+$)")
 CHAIN = re.compile(r"[A-Za-z*.\n-]{5,}")
+WORD_AFTER = re.compile(r"[A-Z]{5}\s+([A-Z]?[a-z]{3,20})\b")
 PLAIN = re.compile(r"[ACDEFGHIKLMNPQRSTVWYX*.\s-]+|[ACGTUNacgtun\s-]+|[a-z*]{25,}")
 
 
@@ -181,6 +182,16 @@ def _refuse_pairs(path: Path, texts: Sequence[str]) -> None:
         )
 
 
+def _refuse_words(path: Path, texts: Sequence[str]) -> None:
+    """Refuse a remark after a protein, whose letters would count as residues."""
+    for text in texts if _nearly_all(texts, str.isupper) else ():
+        if not text.isupper() and (found := WORD_AFTER.search(text)) and not is_dna(text):
+            raise InputError(
+                f'{path}: the sequence {text[:12]}… is followed by the word "{found[1]}". Remove '
+                "that, or write it in capitals if it is part of the sequence."
+            )
+
+
 RESPELLINGS: tuple[Respelling, ...] = (
     _without_annotation_lines,
     _without_overlaps,
@@ -188,4 +199,5 @@ RESPELLINGS: tuple[Respelling, ...] = (
     _in_single_letters,
     _without_end_groups,
     _refuse_pairs,
+    _refuse_words,
 )

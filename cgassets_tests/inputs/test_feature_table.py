@@ -154,3 +154,8 @@ def test_a_gene_does_not_get_the_row_of_its_twin_in_another_letter_case(tmp_path
     (tmp_path / "f.csv").write_text("gene,x\nb,1\nB,2\n")
     found, _ = read_features(tmp_path / "f.csv", GENES.assign(symbol=list("ABC")))
     assert (found.genes, found.matrix.tolist()) == (["symbol:B"], [[2]])
+
+
+def test_spaces_may_part_thousands(tmp_path):
+    found = read(tmp_path, "gene;x\nA;1 234 567,5\nB;81\xa0274\n")
+    assert found.matrix.tolist() == [[1234567.5], [81274]]

@@ -30,6 +30,7 @@ def read(tmp_path, content, name="labels.csv"):
         CLEAN.replace(",", "\t"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "\ufeff" + CLEAN,
+        f"```\n{CLEAN}Total,,2\n```\n",
         'My "best" genes, 2026\n\n' + CLEAN,
         CLEAN.replace("\n", "\n,,\n\n"),
         CLEAN.replace("symbol", " Gene_Name ").replace("label", "LABEL"),

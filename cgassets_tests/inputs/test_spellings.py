@@ -63,6 +63,7 @@ def test_only_the_sequence_is_read_and_any_change_is_told(sequences, write, rema
         (lambda s: f"{s}\n{s[::-1]}", "2 parts of equal length"),
         (lambda s: f"{s} {s[::-1]}", "pairs of sequences"),
         (lambda s: f"{s}:{s[:9]}", "pairs of sequences"),
+        (lambda s: s + " fragment" * (len(s) == 40), 'followed by the word "fragment"'),
     ],
 )
 def test_a_doubt_is_refused(write, message):
