@@ -10,17 +10,22 @@ from rich.console import Console
 from rich.status import Status
 from rich.table import Table
 
+from cgassets.commands.results import show_reading
+from cgassets.commands.running import activity
 from cgassets.commands.status import refresh_all
 from cgassets.config.folds import Fold
 from cgassets.core.errors import InputError
 from cgassets.core.progress import SECONDS_BETWEEN_LINES, Progress, silent
 from cgassets.engine.planner import Plan, require_files
 from cgassets.engine.suites import Suite, load_suite, suites_among
-from cgassets.steps.step import Step
+from cgassets.kinds.estimator import EstimatorModel
+from cgassets.steps.step import Stage, Step
 from cgassets.store.home import Home
 from cgassets.study import Study
 from cgassets.study.built_in import find_study
-from cgassets.study.registry import load_studies
+from cgassets.study.registry import load_known, load_studies
+
+Estimators = Mapping[str, EstimatorModel] | None  # from Python, for each of the studies
 
 
 class Outcome(NamedTuple):
@@ -60,10 +65,14 @@ def run_several_and_show(
 
 
 def bring_several_up_to_date(
-    home: Home, names: Sequence[str], only: Sequence[str], jobs: int | None
+    home: Home,
+    names: Sequence[str],
+    only: Sequence[str],
+    jobs: int | None,
+    estimators: Estimators = None,
 ) -> Outcome:
     """Run what is due in one run, and pool the suites. A study that fails stops no other."""
-    studies, faults = _find(home, names)
+    studies, faults = _find(home, names, estimators)
     known = {model for study in studies for model in study.all_models}
     if studies and (unknown := [model for model in only if model not in known]):
         raise InputError(f'None of these studies has a model "{unknown[0]}".')
@@ -85,28 +94,30 @@ def bring_several_up_to_date(
         home.require_writable("run a study")
         from cgassets.defs.suites import run_several
 
-        with _Watcher(tasks) as watcher:
+        with _Watcher(home, tasks) as watcher:
             faults += run_several(home, wanted, suites, watcher.of, jobs)
     elif not faults:
         print("Everything is up to date; nothing to do.")
     return Outcome(studies, suites, faults)
 
 
-def _find(home: Home, names: Sequence[str]) -> tuple[list[Study], list[InputError]]:
+def _find(
+    home: Home, names: Sequence[str], estimators: Estimators
+) -> tuple[list[Study], list[InputError]]:
     """Return the named studies and those of the named suites, and why any does not load."""
     studies: dict[str, Study] = {}
     faults = []
     for name in names:
-        try:
-            if is_suite(home, name):
-                suite, broken = load_suite(home, name), load_studies(home)[1]
-                studies |= {member: plan.study for member, plan in suite.plans.items()}
-                faults += [broken[member] for member in suite.left_out if member in broken]
-            else:
-                study = find_study(home, name)
+        members = [name]
+        if is_suite(home, name):
+            suite = load_suite(home, name)
+            members = sorted({*suite.plans, *suite.left_out})
+        for member in members:
+            try:
+                study = (find_study if member == name else load_known)(home, member, estimators)
                 studies[study.name] = study
-        except InputError as fault:
-            faults.append(fault)
+            except InputError as fault:
+                faults.append(fault)
     return list(studies.values()), faults
 
 
@@ -141,17 +152,24 @@ def _show_suite(console: Console, suite: Suite) -> None:
 class _Watcher(Status):
     """The task at hand and how many have begun: in place on a terminal, now and then in a log."""
 
-    def __init__(self, tasks: int) -> None:
+    def __init__(self, home: Home, tasks: int) -> None:
         super().__init__("Starting", console=Console(stderr=True))
+        self._home, self._read = home, set[str]()
         self._tasks, self._begun, self._logged = tasks, 0, -float("inf")
 
     def of(self, study: Study) -> Callable[[Step, Fold | None], Progress]:
         """Return what is told of each of this study's tasks."""
 
         def watch(step: Step, fold: Fold | None) -> Progress:
+            if step.stage > Stage.INPUTS and study.name not in self._read:
+                self._read.add(study.name)
+                self.stop()  # while it is live, it sends all output to its own stream
+                print(f"{study.name}:")
+                show_reading(self._home, study)
+                self.start()
             self._begun += 1
             number = min(self._begun, self._tasks)  # a report may be written twice
-            line = f"Task {number:,} of {self._tasks:,}: {study.name}, {step.name}"
+            line = f"{study.name}: {activity(study, step)} (task {number:,} of {self._tasks:,})"
             self.update(line)
             now = time.monotonic()
             if not self.console.is_terminal and now - self._logged > SECONDS_BETWEEN_LINES:

@@ -12,19 +12,13 @@ from cgassets.folds.settings import PUBLISHED
 from cgassets.report.figures import rendered
 from cgassets.report.suite_evidence import Row, SuiteEvidence
 from cgassets.report.suite_forest import forest
+from cgassets.report.words import reworded, setting_words
 from cgassets.targets.wording import Wording
 
 HEADLINES = {
-    "yes": "Yes: {model} beats every baseline across {sets}.",
-    "undecided": "Undecided: {model} is not shown to beat the best baseline across {sets}.",
-    "no": "No: {model} has no lead that matters over the best baseline across {sets}.",
-}
-SETTING_TITLES = {
-    "domain": "Relatives apart",
-    "position": "Positions apart",
-    "grouped": "Close relatives apart",
-    "stratified": "Random split",
-    PUBLISHED: "Published split",
+    "yes": "Yes: {model} beats every baseline across {sets}",
+    "undecided": "Undecided: {model} is not shown to beat the best baseline across {sets}",
+    "no": "No: {model} has no lead that matters over the best baseline across {sets}",
 }
 
 
@@ -41,6 +35,7 @@ class SuiteReport(NamedTuple):
 class Section(NamedTuple):
     """The page's part on one setting and metric."""
 
+    setting: str
     title: str
     wording: Wording
     scores: pd.DataFrame
@@ -54,13 +49,17 @@ def write_up_suite(evidence: SuiteEvidence, day: date) -> SuiteReport:
         for metric, wording in evidence.wordings.items():
             if (scores := evidence.scores(setting, metric)).empty:
                 continue
-            sections.append(section := Section(_title(setting), wording, scores, []))
+            sections.append(
+                section := Section(setting, setting_words(setting).heading, wording, scores, [])
+            )
             for row in evidence.answers_in(setting, metric):
                 file = f"{setting}.{wording.column}.{row['model']}.svg" if figures else "answer.svg"
-                figure = forest(row, evidence.leads_behind(row), wording)
+                figure = forest(
+                    row, evidence.label(row["model"]), evidence.leads_behind(row), wording
+                )
                 figures[file] = rendered(figure, "svg", synthetic=row["synthetic"]).decode()
                 section.answers.append((row, list(_sentences(evidence, row)), file))
-    main = [section for section in sections if section.title == sections[0].title]
+    main = [section for section in sections if section.setting == sections[0].setting]
     headline, details = _headline(evidence, main), list(_details(evidence, main, sections))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("cgassets.report"),
@@ -80,26 +79,21 @@ def write_up_suite(evidence: SuiteEvidence, day: date) -> SuiteReport:
     return SuiteReport(page, figures, headline, details, [_short_table(evidence, s) for s in main])
 
 
-def _title(setting: str) -> str:
-    return SETTING_TITLES.get(setting, f"Groups of {setting} apart")
-
-
 def _sets(count: int) -> str:
     return "1 set" if count == 1 else f"{count} sets"
 
 
-def _verdict(row: Row) -> str:
-    return HEADLINES[row["answer"]].format(model=row["model"], sets=_sets(row["studies"]))
-
-
 def _headline(evidence: SuiteEvidence, main: list[Section]) -> str:
     """Return the answer for the most hopeful model, once for each metric."""
-    lines = [
-        _verdict(section.answers[0][0]).removesuffix(".")
-        + (f", by {section.wording.name}." if len(main) > 1 else ".")
-        for section in main
-        if section.answers
-    ]
+    answered, lines = [section for section in main if section.answers], []
+    for section in answered:
+        row, when = section.answers[0][0], setting_words(section.setting).clause
+        words = {"model": evidence.label(row["model"]), "sets": _sets(row["studies"])}
+        verdict = HEADLINES[row["answer"]].format(**words)
+        if not row["in_headline"]:
+            verdict = "Undecided: none of the models that you chose to judge has been evaluated"
+        by = f", by {section.wording.name}" if len(answered) > 1 else ""
+        lines.append(f"{verdict}{by}, {reworded(when, 'sequence')}.")
     return " ".join(lines) or f"Only baselines were evaluated, on {_sets(len(evidence.studies))}."
 
 
@@ -107,12 +101,14 @@ def _details(evidence: SuiteEvidence, main: list[Section], every: list[Section])
     """Yield what stands under the headline."""
     for section in main:
         for place, (row, sentences, _) in enumerate(section.answers):
-            yield from [f"{_verdict(row)} {sentences[0]}"] if place else sentences
+            unplanned = row["answer"] == "yes" and not row["in_headline"]
+            yield from sentences[:1] if place else sentences
+            if unplanned:
+                yield "That is a yes, but the model was not chosen in advance. Confirm it."
     for section in every[len(main) :]:
-        if section.title == _title(PUBLISHED) and section.answers:
+        if section.setting == PUBLISHED and section.answers:
             row, sentences, _ = section.answers[0]
-            answer = f"the answer for {row['model']} is {row['answer']}"
-            yield f"On the published splits, {answer}. {sentences[0]}"
+            yield f"On the published splits, the answer is {row['answer']}. {sentences[0]}"
     if weak := [study.name for study in evidence.studies if not study.baseline_choice.strong]:
         yield f"The strong baselines did not run in {', '.join(weak)}, so a yes says less."
     if evidence.left_out:
@@ -125,10 +121,11 @@ def _sentences(evidence: SuiteEvidence, row: Row) -> Iterator[str]:
     """Yield a row of `suite_answers` in words: the mean lead, and then how much it varies."""
     wording, leads = evidence.wordings[row["metric"]], evidence.leads_behind(row)
     signed, side = wording.show_signed, "ahead of" if row["difference"] >= 0 else "behind"
-    mean = f"On average it is {wording.with_unit(wording.show(abs(row['difference'])))} {side}"
+    size = wording.with_unit(wording.show(abs(row["difference"])))
+    mean = f"On average, {evidence.label(row['model'])} is {size} {side} the baseline"
     if pd.isna(row["reason"]):
-        bounds = f"between {signed(row['low'])} and {signed(row['high'])}"
-        yield f"{mean} {row['rival']}; the true mean is {bounds}."
+        bounds = f"from {signed(row['low'])} to {signed(row['high'])}"
+        yield f"{mean} {row['rival']}; the true gap could be {bounds}."
     else:
         yield f"{mean} {row['rival']}, but {row['reason']}."
     if row["studies"] == 1:
@@ -154,4 +151,8 @@ def _short_table(evidence: SuiteEvidence, section: Section) -> list[list[str]]:
     shown = section.scores.iloc[:, : own + 2]
     rows = [[str(study), *map(section.wording.show, row)] for study, row in shown.iterrows()]
     means = ["Mean", *map(section.wording.show, shown.mean(skipna=False))]
-    return [[f"{section.wording.title}, {section.title.lower()}", *shown.columns], *rows, means]
+    return [
+        [f"{section.wording.title}, {section.title.lower()}", *map(evidence.label, shown)],
+        *rows,
+        means,
+    ]

@@ -9,8 +9,10 @@ import pandas as pd
 
 from cgassets.config.inference import Verdicts
 from cgassets.folds.settings import leading_setting, setting_named
+from cgassets.report.words import model_label
+from cgassets.statistics.suite_answers import AUROC
 from cgassets.study import Study
-from cgassets.targets.wording import Wording
+from cgassets.targets.wording import CLASSES, Wording
 
 Row = dict[Any, Any]  # of `suite_answers`
 HOPE = ("yes", "undecided", "no")
@@ -30,8 +32,15 @@ class SuiteEvidence:
 
     @cached_property
     def wordings(self) -> dict[str, Wording]:
-        """Return the words for each primary metric among the studies."""
-        return {study.wording.primary: study.wording for study in self.studies}
+        """Return the words for each metric that the studies are judged by."""
+        found = {study.wording.primary: study.wording for study in self.studies}
+        if len(self.answers) and AUROC in set(self.answers["metric"]):
+            found[AUROC] = CLASSES._replace(primary=AUROC, column=AUROC, name="AUROC")
+        return found
+
+    def label(self, model: str) -> str:
+        """Return what a reader sees a model called."""
+        return model_label(next(s for s in self.studies if model in s.all_models), model)
 
     @cached_property
     def own_models(self) -> list[str]:
@@ -40,7 +49,9 @@ class SuiteEvidence:
     @cached_property
     def settings(self) -> list[str]:
         """Return the settings that have scores, first the one that most studies lead with."""
-        leading = Counter(map(leading_setting, self.summary.groupby("study")["setting"].unique()))
+        judged = [row["model"] for row in self.answers.to_dict("records") if row["in_headline"]]
+        rows = self.leads[self.leads["model"].isin(judged)] if judged else self.summary
+        leading = Counter(map(leading_setting, rows.groupby("study")["setting"].unique()))
         every = self.summary["setting"].unique()
         return sorted(every, key=lambda name: (-leading[name], setting_named(name).rank))
 
@@ -61,6 +72,8 @@ class SuiteEvidence:
     def scores(self, setting: str, metric: str) -> pd.DataFrame:
         """Return the scores by study and model, the user's models first and then the strongest."""
         names = [study.name for study in self.studies if study.wording.primary == metric]
+        if metric == AUROC:
+            names = list(self.leads.query("setting == @setting and metric == @metric")["study"])
         rows = self.summary[self.summary["study"].isin(names)]
         rows = rows[(rows[["setting", "metric", "subset"]] == [setting, metric, "all"]).all(axis=1)]
         table = rows.pivot_table("estimate", "study", "model")  # the mean over any repeats

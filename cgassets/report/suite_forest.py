@@ -12,11 +12,11 @@ INCHES_PER_ROW, INCHES_PER_LETTER = 0.26, 0.075
 
 
 @styled
-def forest(answer: Row, leads: pd.DataFrame, wording: Wording) -> Figure:
+def forest(answer: Row, model: str, leads: pd.DataFrame, wording: Wording) -> Figure:
     """Draw a row of `suite_answers`, and the rows of `suite_leads` behind it."""
     leads = leads.sort_values("difference", ascending=False)
     names = [f"{row.study} ({row.genes:,})" for row in leads.itertuples()]
-    title, foot = f"{answer['model']} against {answer['rival']}", len(names) + 0.4
+    title, foot = f"{model} against {answer['rival']}", len(names) + 0.4
     width = max(
         3.3 + INCHES_PER_LETTER * max(map(len, names)), 1.3 * INCHES_PER_LETTER * len(title)
     )

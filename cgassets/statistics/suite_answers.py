@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from cgassets.config.inference import Verdicts
+from cgassets.statistics.by_rank import ByRank
 from cgassets.statistics.difference import Difference, difference_between, held_out_by_model
 from cgassets.statistics.pooling import decide, overlaps, pool
 from cgassets.targets.base import Target
+
+AUROC = "auroc"
 
 
 class Comparison(NamedTuple):
@@ -41,13 +44,16 @@ def compare(
     """Yield a study's comparisons, from `fold_predictions` with `unit` and each gene's hash."""
     for setting, own in predictions[predictions["subset"] == "all"].groupby("setting", sort=False):
         models = held_out_by_model(own, target)
-        rivals = {name: models.pop(name) for name in baselines if name in models}
-        for name, model in sorted(models.items()):
-            every = {rival: difference_between(model, one) for rival, one in rivals.items()}
-            if leads := {
-                rival: lead for rival, lead in every.items() if not np.isnan(lead.estimate)
-            }:
-                tested, metric = frozenset(hashes.loc[model.gene_id]), target.wording.primary
+        # As in `answers`, scores that came without a threshold are compared by their AUROC.
+        unthresholded = set(own.reindex(columns=["model", "only_ranks"]).dropna()["model"])
+        ranked = held_out_by_model(own, cast("Target", ByRank(target))) if unthresholded else {}
+        rivals = [name for name in baselines if name in models]
+        for name in sorted(models.keys() - rivals):
+            by_rank = not unthresholded.isdisjoint([name, *rivals])
+            scored, metric = (ranked, AUROC) if by_rank else (models, target.wording.primary)
+            every = {rival: difference_between(scored[name], scored[rival]) for rival in rivals}
+            if leads := {r: lead for r, lead in every.items() if not np.isnan(lead.estimate)}:
+                tested = frozenset(hashes.loc[scored[name].gene_id])
                 yield Comparison(study, str(setting), metric, name, leads, tested, leaks.get(name))
 
 
@@ -61,7 +67,8 @@ def answer_suite(
     groups, answers, leads = defaultdict(list), [], []
     for one in comparisons:
         groups[one.setting, one.metric, one.model].append(one)
-    claims = max(1, len(headline_models)) * len({one.metric for one in comparisons})
+    metrics = {(model, metric) for _, metric, model in groups if model in headline_models}
+    claims = max(1, len(metrics) + len(set(headline_models) - {model for model, _ in metrics}))
     for (setting, metric, model), group in groups.items():
         head = {"setting": setting, "metric": metric, "model": model}
         leads.append(own := _leads(group, config.alpha).assign(**head))

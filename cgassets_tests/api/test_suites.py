@@ -90,7 +90,7 @@ def test_a_study_that_fails_stops_no_other_and_the_rest_are_pooled_in_one_run(fi
 
     home = Home(folder / "home")
     page = home.report("trio").read_text()
-    assert "Yes: pairs beats every baseline across 3 sets." in page
+    assert "Yes: pairs beats every baseline across 3 sets, when no test sequence has" in page
     assert "Left out, for lack of a current answer: tiny." in page
     assert all(f'href="{name}.html"' in page and home.report(name).exists() for name in "abc")
     assert "Pooled" in (home.report_folder("trio") / "answer.svg").read_text()
