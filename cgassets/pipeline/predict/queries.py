@@ -10,7 +10,8 @@ from cgassets.config.fields import MOST_GENES
 from cgassets.core.alphabets import share_of_dna
 from cgassets.core.errors import InputError
 from cgassets.inputs.names import EXACT, GeneIndex, canonical, genes_named, match_key, twins_among
-from cgassets.inputs.references.fasta import as_input, read_fasta, require_coding
+from cgassets.inputs.new_sequences import read_new_sequences
+from cgassets.inputs.references.fasta import as_input, require_coding
 from cgassets.pipeline.predict import query_genes
 from cgassets.pipeline.predict.query_genes import SEQUENCE
 from cgassets.pipeline.sequences import names_in_reference
@@ -47,7 +48,7 @@ def by_name(context: StepContext, training: pd.DataFrame, names: Sequence[str]) 
 
 def from_file(context: StepContext, training: pd.DataFrame, path: Path) -> QueryGenes:
     """Return a file's sequences: proteins, CDS, dna, or the region that the model reads."""
-    entries, inputs = read_fasta(path), context.config.inputs
+    entries, inputs = read_new_sequences(path), context.config.inputs
     _require_few(len(entries))
     share = share_of_dna([entry.sequence for entry in entries])
     read_as = "dna" if context.alphabet == "dna" else "cds" if share > 0.5 else "protein"
