@@ -100,6 +100,10 @@ class Home:
         """Return the file that describes the estimators which a study was given from Python."""
         return self.studies / f"{study}.estimators.json"
 
+    def frame(self, study: str) -> Path:
+        """Return the file that holds the DataFrame which a study was given from Python."""
+        return self.root / "frames" / f"{study}.csv"
+
     def slurm_logs(self, study: str) -> Path:
         return self.root / "slurm" / study
 
