@@ -14,7 +14,7 @@ from cgassets.store.database import connect
 from cgassets.store.home import Home
 from cgassets.study import Study
 
-READING = "SELECT sentence FROM reading WHERE study = '{study}' ORDER BY position"
+READING = "SELECT sentence FROM reading WHERE study = '{study}' ORDER BY position, sentence"
 SCORES = """
     SELECT model, setting, mean FROM repeat_summary
     WHERE study = '{study}' AND subset = 'all' AND metric = '{metric}'

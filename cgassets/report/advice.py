@@ -3,10 +3,13 @@
 import pandas as pd
 
 from cgassets.folds.settings import PUBLISHED
-from cgassets.report.evidence import Evidence
+from cgassets.report.evidence import Evidence, listed
+from cgassets.report.given import seems_reversed
 from cgassets.report.leaks import leaks
+from cgassets.report.variants import most_variants
 
 MOST_GROWTH = 10  # by which it is worth advising a cohort to grow
+ROOM_TO_GROW = 1.5  # by which a scan must be able to grow, if more variants are to help
 
 
 def next_step(evidence: Evidence) -> str:
@@ -20,18 +23,26 @@ def next_step(evidence: Evidence) -> str:
     model, rival, needed = best["model"], best["rival"], best["genes_needed"]
     if best["answer"] == "yes":
         return _after_a_yes(evidence, model)
+    if suspects := [name for name in rows["model"] if seems_reversed(evidence, name)]:
+        return (
+            f"Check the sign or the class of the predictions of {listed(suspects)}, and run the "
+            "study again if they were reversed."
+        )
     if pd.notna(best["reason"]):
         return "Mend what keeps the answer open, and run the study again."
-    if _may_be_guessing(evidence, rival) and (
-        best["answer"] == "no" or _may_be_guessing(evidence, model)
-    ):
+    # A model that is judged by AUROC may rank well, whatever its balanced accuracy is.
+    is_weak = pd.isna(best["metric"]) and _may_be_guessing(evidence, model)
+    if _may_be_guessing(evidence, rival) and (best["answer"] == "no" or is_weak):
         return (
             f"Rely on neither {evidence.label(model)} nor {rival} for new {nouns}: they do little "
             "or no better than guessing. Try other models, or evidence other than the sequence."
         )
     if best["answer"] == "no":
         return _prefer(evidence, rival)
-    if pd.isna(needed):
+    most = most_variants(evidence)
+    if most and (len(evidence.labels) * ROOM_TO_GROW if pd.isna(needed) else int(needed)) > most:
+        more = f"Only {most:,} variants like these can exist, too few to decide. Try more scans."
+    elif pd.isna(needed):
         more = f"Label more {nouns} that are unlike these."
     elif needed > MOST_GROWTH * best["genes"]:
         return f"{_prefer(evidence, rival)} A gap this small would take far more {nouns} to decide."

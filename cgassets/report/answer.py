@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from cgassets.folds.settings import PUBLISHED, setting_named
-from cgassets.report import advice, overview
+from cgassets.report import advice, given, overview
 from cgassets.report.caveats import caveats, warnings
 from cgassets.report.evidence import Evidence, listed
 from cgassets.report.leaks import further_leakage, leakage, leaks
@@ -46,7 +46,7 @@ def answer(evidence: Evidence) -> Answer:
         context.insert(0, f"Not yet evaluated, and so no part of this answer: {listed(pending)}.")
     return Answer(
         headline(evidence, main),
-        list(warnings(evidence)),
+        [*given.remarks(evidence), *warnings(evidence)],
         overview.task(evidence),
         by_model(evidence) or [_baselines_alone(evidence)],
         leakage(evidence),
@@ -105,14 +105,15 @@ def row_in_words(evidence: Evidence, row: Row) -> str:
         sentences.append("It was not chosen in advance to be judged, so confirm this on new data.")
     if _is_auroc(row):
         sentences.append(
-            "To compare by balanced accuracy, give it a `threshold` in its section of the study."
+            "The given scores have no threshold, so their balanced accuracy means little. To "
+            "compare by it, set `threshold` in their section of the study file."
         )
     return " ".join(sentences)
 
 
 def _is_auroc(row: Row) -> bool:
     """Return whether the row is of a model that ranks the genes but calls no class."""
-    return pd.notna(metric := row.get("metric")) and metric == "auroc"
+    return pd.notna(row["metric"]) and row["metric"] == "auroc"
 
 
 def _gap(evidence: Evidence, row: Row) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from cgassets.folds.settings import leading_setting, setting_named
+from cgassets.folds.settings import POSITION, leading_setting, setting_named
 from cgassets.inputs.nouns import noun_for
 from cgassets.report.words import model_label, reworded, setting_words, telling_models
 from cgassets.study import Study
@@ -127,7 +127,7 @@ class Evidence:
     @cached_property
     def reading(self) -> list[str]:
         """Return the sentences on what was read: the sequences, the labels, and then the rest."""
-        return list(self.query("FROM reading ORDER BY position")["sentence"])
+        return list(self.query("FROM reading ORDER BY position, sentence")["sentence"])
 
     @property
     def make_up(self) -> str:
@@ -220,6 +220,9 @@ class Evidence:
             f"A family of related {self.noun}s was too large to test at once, so it was cut at its "
             f"weakest links. To keep relatives apart, up to {row.most:,} {self.noun}s were then "
             "left out of a training set."
+            if row.setting != POSITION
+            else "Some variants have several mutations. To keep positions apart, up to "
+            f"{row.most:,} variants were left out of a training set."
             for row in rows.itertuples()
         ]
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cgassets.folds.settings import PUBLISHED
-from cgassets.report import diagrams, figures, outcomes
+from cgassets.report import diagrams, figures, outcomes, variants
 from cgassets.report.evidence import Evidence
 from cgassets.report.leaks import leaks, loose_setting
 from cgassets.report.words import setting_words
@@ -23,7 +23,17 @@ class Panel(NamedTuple):
 
 def plates(evidence: Evidence) -> dict[str, list[Panel]]:
     """Return the panels of each of the report's figures, by the name that the page uses."""
-    drawn = (answer, cohort, scores, differences, against_truth, recall_by_hit, similarity, curves)
+    drawn = (
+        answer,
+        cohort,
+        scores,
+        differences,
+        against_truth,
+        by_position,
+        recall_by_hit,
+        similarity,
+        curves,
+    )
     return {plate.__name__: list(plate(evidence)) for plate in drawn}
 
 
@@ -93,7 +103,8 @@ def differences(evidence: Evidence) -> Iterator[Panel]:
     if len(rows := evidence.answers_in(setting)):
         span = list(rows[["difference", "low", "high"]].to_numpy(float).flat)
         frame = figures.Frame(f"Each model minus its rival, {_where(setting)}", span)
-        rows = rows.assign(model=rows["model"].map(evidence.label))
+        rivals = rows["rival"].where(rows["metric"].isna(), rows["rival"] + ", in AUROC")
+        rows = rows.assign(model=rows["model"].map(evidence.label), rival=rivals)
         figure = figures.differences(rows, evidence.wording, frame)
         yield Panel(f"differences_{setting}", frame.title, figure)
 
@@ -115,6 +126,16 @@ def against_truth(evidence: Evidence) -> Iterator[Panel]:
             genes = rows.pivot_table("genes", "label", "predicted", "sum", fill_value=0)
             shares = genes.reindex(columns=classes, fill_value=0).div(genes.sum(axis=1), axis=0)
             yield Panel(f"confusion_{model}", title, outcomes.confusion(title, shares))
+
+
+def by_position(evidence: Evidence) -> Iterator[Panel]:
+    """Yield a scan's measured effects by position, above the leader's predictions of them."""
+    model = evidence.leader
+    if len(effects := variants.effects_by_position(evidence, model)):
+        title = f"{evidence.label(model)}, {_where(evidence.main_setting)}"
+        is_share = bool(evidence.target.classes)
+        quantity = f"Share of “{evidence.study.positive}”" if is_share else evidence.quantity
+        yield Panel(f"positions_{model}", title, variants.effect_maps(title, effects, quantity))
 
 
 def recall_by_hit(evidence: Evidence) -> Iterator[Panel]:

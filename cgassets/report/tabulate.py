@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from cgassets.report import variants
 from cgassets.report.evidence import Evidence, interval, percent
 from cgassets.targets.two_class_metrics import CONFUSION
 
@@ -32,6 +33,9 @@ def _table(function: Callable[[Evidence], pd.DataFrame]) -> Callable[[Evidence],
     """Register a function in `TABLES`, under the name by which the page asks for its table."""
     TABLES[function.__name__] = function
     return function
+
+
+_table(variants.best_tenth)
 
 
 def _pivot_cells(rows: pd.DataFrame, index: list[str], columns: str, cells: object) -> pd.DataFrame:
@@ -117,13 +121,20 @@ def answers(evidence: Evidence) -> pd.DataFrame:
     """Return the `answers` table, for every setting."""
     unrelated = evidence.in_order(evidence.query("FROM unrelated_answers"))
     unrelated["setting"] += ", no relative"
+    # Dagster's UI shows this table from `answers` alone, with no genes to count.
+    most = (len(evidence.labels) and variants.most_variants(evidence)) or float("inf")
     rows = pd.concat([evidence.answers, unrelated])
     return rows[["setting", "model", "answer"]].assign(
-        score=rows["score"].map(evidence.wording.show),
+        score=[
+            evidence.wording.show(score) + (" (AUROC)" if pd.notna(metric) else "")
+            for score, metric in zip(rows["score"], rows["metric"], strict=True)
+        ],
         rival=rows["rival"],
         its_score=rows["rival_score"].map(evidence.wording.show),
         difference=_intervals(rows, "difference", evidence.wording.show_signed),
-        genes_needed=["" if pd.isna(n) else f"{n:,.0f}" for n in rows["genes_needed"]],
+        genes_needed=[
+            "" if pd.isna(n) or int(n) > most else f"{n:,.0f}" for n in rows["genes_needed"]
+        ],
     )
 
 

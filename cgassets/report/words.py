@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from cgassets.folds.settings import PUBLISHED, setting_named
+from cgassets.folds.settings import POSITION, PUBLISHED, setting_named
 from cgassets.folds.settings.own_groups import OwnGroups
 from cgassets.study import Study
 
@@ -36,6 +36,12 @@ SETTING_WORDS = {
         "Relatives apart",
         "when no test gene has a relative in training",
         "No test gene has a relative in training, so this is the score to expect on a new family.",
+    ),
+    POSITION: SettingWords(
+        "Positions apart",
+        "when no mutated position is in both training and test",
+        "No test variant shares a mutated position with a training variant, so this is the score "
+        "to expect at a position that was never measured.",
     ),
     PUBLISHED: SettingWords(
         "Published split",

@@ -114,6 +114,27 @@ _declare_view(
     ),
 )
 _declare_view(
+    "best_tenth",
+    "One row per model and arm, for numbers: how many of the highest tenth it ranks there too.",
+    """
+    SELECT study, model, setting, subset, repeat, count(*) AS best,
+        count(*) FILTER (10 * guess < tested + 10) AS found, found / best AS share
+    FROM (
+        SELECT *, count(*) OVER in_fold AS tested,
+            row_number() OVER (in_fold ORDER BY value DESC, gene_id) AS place,
+            row_number() OVER (in_fold ORDER BY predicted_value DESC, md5(gene_id)) AS guess
+        FROM fold_predictions WHERE value IS NOT NULL
+        WINDOW in_fold AS (PARTITION BY study, model, setting, subset, repeat, fold)
+    )
+    WHERE 10 * place < tested + 10 GROUP BY study, model, setting, subset, repeat ORDER BY ALL
+    """,
+    MODEL,
+    *ARM,
+    count("best", "Genes in the highest tenth of their outer fold, rounded up."),
+    count("found", "Those that are also in the highest tenth of that fold's predictions."),
+    number("share", "Their share, which guessing would make 0.1."),
+)
+_declare_view(
     "leakage_recall",
     "One row per model, setting and class, for test genes with a training hit and those without.",
     """

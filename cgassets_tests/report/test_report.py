@@ -13,6 +13,7 @@ from cgassets.commands import running
 from cgassets.commands.results import show_results
 from cgassets.core.progress import silent
 from cgassets.engine.runner import run_task
+from cgassets.report import advice
 from cgassets.report.advice import next_step
 from cgassets.report.answer import by_model, headline
 from cgassets.report.evidence import Evidence
@@ -62,7 +63,8 @@ def test_every_number_on_the_first_screen_is_in_sql_and_on_one_basis(project, ta
         splits=project.settings["splits"] | {"repeats": 2},
         models={"mine": {"kind": "kmer", "k": 1}},
         **{"target": "number"} if target == "number" else {},
-    ).compute(until="report")
+    ).compute()
+    run_task(project.home, project.plan().study, "report", None, silent)  # without final models
     page, show = project.home.report("mine").read_text(), project.plan().study.wording.show
     screen = html.unescape(re.sub(r"<time>.*?</time>|<.*?>", " ", page.split("header>")[1]))
     assert all(part in screen for part in ("Guessing scores", "the true gap", "on the rest"))
@@ -125,7 +127,7 @@ def evidence_of(project, answers, setting="grouped", named="ab", crossing=0, low
     rows = pd.DataFrame(
         {"setting": setting, "model": name, "answer": found, "in_headline": name in named}
         | {"rival": "kmer6", "score": 0.6, "rival_score": 0.65, "genes": 400, "difference": -0.05}
-        | {"low": -0.1, "high": -0.01, "genes_needed": None, "reason": None} | columns
+        | {"low": -0.1, "high": -0.01, "genes_needed": None, "reason": None, "metric": None} | columns
         for name, found in zip("ab", answers, strict=True) if found
     )  # fmt: skip
     scores = pd.DataFrame({"model": ["prior", "kmer6", "best_hit", *rows["model"]], "mean": 0.6, "low": lowest})  # fmt: skip
@@ -165,7 +167,7 @@ def test_the_headline_goes_no_further_than_the_answers(project, answers, given, 
         ({"low": None, "high": None, "reason": "x is the label"}, "because x is the label."),
         ({"low": None, "difference": None, "reason": "genes are few"}, "a cannot be set against"),
         ({"metric": "auroc"}, "“kmer6” in AUROC, which measures ranking (60.0% against 65.0%);"),
-        ({"metric": "auroc"}, "give it a `threshold`"),
+        ({"metric": "auroc"}, "set `threshold` in"),
     ],
 )
 def test_an_answer_says_why_it_is_open_and_what_it_compares(project, columns, words):
@@ -187,6 +189,12 @@ def test_an_answer_says_why_it_is_open_and_what_it_compares(project, columns, wo
 )
 def test_the_advice_holds_for_the_genes_that_it_names(project, answer, given, words):
     assert words in next_step(evidence_of(project, [answer, None], **given))
+
+
+def test_a_model_that_seems_reversed_is_to_be_checked_and_not_replaced(project, monkeypatch):
+    monkeypatch.setattr(advice, "seems_reversed", lambda _, model: model == "b")
+    said = next_step(evidence_of(project, ["no", "no"]))
+    assert said.startswith("Check the sign or the class of the predictions of b,")
 
 
 @pytest.mark.slow
@@ -216,6 +224,9 @@ def test_a_small_study_from_its_first_report_to_the_terminal(project):
     for text in (report, predicted, printed):
         assert not re.search(r"[ >\[]nan[ <%,\]]|\[,", text)
     assert project.cli("verify", "mine")[1] is None
+
+    read = [sentence for (sentence,) in project.values("SELECT sentence FROM reading")]
+    assert len(read) >= 2 and all(printed.count(sentence) == 1 for sentence in read)
 
     # With nothing due, the same is printed without pandas.
     program = (
