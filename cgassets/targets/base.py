@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Logistic
-from cgassets.inputs.sheets import Row
 from cgassets.targets.sparse_design import Design
 from cgassets.targets.wording import Wording
 
@@ -191,9 +190,6 @@ class Target(Protocol):
 
     def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
         """Return the calibration that these inner predictions call for."""
-
-    def read_given(self, rows: Sequence[Row]) -> Floats:
-        """Return the outputs in a user's rows of predictions, as `given_predictions` reads them."""
 
     def show(self, rows: pd.DataFrame, known: pd.Series) -> tuple[dict[str, list[str]], str]:
         """Return what `display.show_predictions` does."""

@@ -9,10 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from cgassets.config.fields import class_name
 from cgassets.config.protocol import Logistic
-from cgassets.inputs.number_cells import numbers_in
-from cgassets.inputs.sheets import Row
 from cgassets.targets import multinomial
 from cgassets.targets.base import (
     Columns,
@@ -134,27 +131,3 @@ class Classes(Target):
     def _likeliest(self, outputs: Floats) -> Labels:
         """Return each gene's likeliest class."""
         return np.asarray(outputs.argmax(axis=1))
-
-    def read_given(self, rows: Sequence[Row]) -> Floats:
-        """Return the probabilities in a column per class, or else each named class's 1."""
-        if all(f"probability of {name}" in rows[0].cells for name in self.classes):
-            return self._given_probabilities(rows)
-        places = {name.lower(): place for place, name in enumerate(self.classes)}
-        for row in rows:
-            if class_name(row["value"]).lower() not in places:
-                raise row.error(
-                    f'the prediction is "{row["value"]}". Give every row one of the classes '
-                    f"{', '.join(self.classes)}, or a column of probabilities for each of them."
-                )
-        return self.as_outputs(np.array([places[class_name(r["value"]).lower()] for r in rows]))
-
-    def _given_probabilities(self, rows: Sequence[Row]) -> Floats:
-        columns = [f"probability of {name}" for name in self.classes]
-        advice = "give only each row's class"
-        outputs = np.transpose([numbers_in(rows, c, f"the {c}", advice) for c in columns])
-        for row, own in zip(rows, outputs, strict=True):
-            if own.min() < 0 or abs(own.sum() - 1) > 0.01 * len(own):  # they may be rounded
-                raise row.error(
-                    f"the classes' probabilities sum to {own.sum():g}, or one is below 0."
-                )
-        return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))

@@ -9,8 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cgassets.config.protocol import Logistic
-from cgassets.inputs.number_cells import numbers_in
-from cgassets.inputs.sheets import Row
 from cgassets.targets import ridge
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Solution, Target
 from cgassets.targets.codec import NumberCodec
@@ -108,6 +106,3 @@ class Number(Target):
 
     def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
         return {}
-
-    def read_given(self, rows: Sequence[Row]) -> Floats:
-        return np.array(numbers_in(rows, "value", "the prediction", "name another `column`"))

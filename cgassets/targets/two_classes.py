@@ -5,7 +5,6 @@ number per gene: a model's output is the probability of the positive class.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -13,9 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from cgassets.config.fields import class_name
 from cgassets.config.protocol import Logistic
-from cgassets.inputs.sheets import Row
 from cgassets.targets import newton
 from cgassets.targets.base import Columns, Floats, Labels, Origin, Solution
 from cgassets.targets.classes import Classes
@@ -77,21 +74,6 @@ class TwoClasses(Classes):
 
     def _likeliest(self, outputs: Floats) -> Labels:
         return outputs >= 0.5
-
-    def read_given(self, rows: Sequence[Row]) -> Floats:
-        """Return the probabilities of the positive class. A class's name counts as 0 or 1."""
-        sure = {str(self.positive).lower(): 1.0, self.negative.lower(): 0.0}
-        named = [sure.get(class_name(row["value"]).lower()) for row in rows]
-        return np.array(list(map(self._given_probability, rows)) if None in named else named)
-
-    def _given_probability(self, row: Row) -> float:
-        with suppress(ValueError):
-            if 0 <= (value := float(row["value"].replace(",", "."))) <= 1:
-                return value
-        raise row.error(
-            f'the prediction is "{row["value"]}". Give every row either its class, '
-            f'"{self.positive}" or "{self.negative}", or its probability of being the former.'
-        )
 
 
 def best_threshold(positive: Labels, probability: Floats) -> float:
