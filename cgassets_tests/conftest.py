@@ -51,3 +51,22 @@ def project(tmp_path, monkeypatch, capsys, finished_homes):
     from cgassets_tests.project import Project
 
     return Project(tmp_path, monkeypatch, capsys, finished_homes)
+
+
+@pytest.fixture
+def small_trees(monkeypatch):
+    """The strong baselines with few rounds and columns, for tests that need them only to run."""
+    import pandas as pd
+
+    from cgassets.models import boosting, descriptors
+
+    def first_of_each_block(*arguments, whole=descriptors.descriptors):
+        found = whole(*arguments)
+        if found.blocks is None:  # no genes
+            return found
+        kept = pd.Series(found.blocks).groupby(found.blocks).head(4).index
+        names = [found.names[column] for column in kept]
+        return found._replace(matrix=found.matrix[:, kept], names=names, blocks=found.blocks[kept])
+
+    monkeypatch.setattr(descriptors, "descriptors", first_of_each_block)
+    monkeypatch.setattr(boosting, "ROUNDS", boosting.MIN_ROUNDS)

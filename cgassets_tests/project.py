@@ -5,12 +5,14 @@ import shutil
 import socket
 import sys
 import time
+from unittest.mock import patch
 
 from filelock import FileLock
 
 from cgassets.commands import cli
 from cgassets.core.files import file_sha256, json_sha256
 from cgassets.core.progress import silent
+from cgassets.engine import planner
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan, make_plan
 from cgassets.engine.runner import run_task
@@ -134,13 +136,21 @@ class Project:
     def compute(self, until="manifest", study=None):
         """Run the steps without Dagster, for speed. Returns the steps that had work to do."""
         study, worked = study or register(self.home, self.path), set()
-        for step, declared in steps_of(study).items():
-            for fold in declared.folds or [None]:
-                if Plan(self.home, study).task(step, fold).status != "current":
+        steps = steps_of(study)
+        # Every task plans twice, and declaring the steps anew each time is a sixth of a run.
+        with patch.object(
+            planner, "steps_of", lambda one: steps if one is study else steps_of(one)
+        ):
+            plan = Plan(self.home, study)
+            for step in steps:
+                due = [task.fold for task in plan.tasks_of(step) if task.status != "current"]
+                for fold in due:
                     run_task(self.home, study, step, fold, silent)
+                if due:
                     worked.add(step)
-            if step == until:
-                break
+                    plan = Plan(self.home, study)
+                if step == until:
+                    break
         return worked
 
     def finished(self, until="manifest"):

@@ -14,6 +14,7 @@ def test_the_generated_pages_are_current(name):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("small_trees")
 def test_the_manuals_queries_answer(project):
     project.with_everything().configure(compare_with_paper=True, models={})
     project.configure(splits=project.settings["splits"] | {"subsets": ["paired"]})

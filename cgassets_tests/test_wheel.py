@@ -37,6 +37,9 @@ def test_oncogenes_runs_from_it_and_finishes_its_baselines_without_the_encoder(w
         return subprocess.run([sys.executable, *arguments], timeout=800, **options)
 
     assert str(tmp_path) in python("-c", "import cgassets; print(cgassets.__file__)").stdout
+    assert python("-m", "cgassets", "status", "oncogenes").returncode == 0  # which installs it
+    with (tmp_path / "home/studies/oncogenes.toml").open("a") as study:  # fewer fits
+        study.write("\n[splits]\nouter_folds = 2\ninner_folds = 2\n[bootstrap]\ndraws = 50\n")
     run = python("-m", "cgassets", "run", "oncogenes")
     assert "The model esm2_8m did not run" in run.stderr
     assert "678 genes: 448 oncogenes (OG) and 230 tumor suppressors (TSG)" in run.stdout

@@ -76,7 +76,7 @@ def test_fine_tuned_on_a_few_dozen_short_proteins(project, shared, folder):
     shortest.to_csv(project.folder / "labels.tsv", sep="\t", index=False)
     project.configure(
         reference={"kind": "fasta", "protein": shared / "real/proteins694.fasta"},
-        models={"esm2": {"kind": "finetuned", "encoder": ESM}},
+        models={"esm2": {"kind": "finetuned", "encoder": ESM, "epochs": 1}},
     )
     project.compute()
     probabilities = project.sql("FROM fold_predictions WHERE model = 'esm2'")["probability"]

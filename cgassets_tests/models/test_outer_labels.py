@@ -7,6 +7,7 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from cgassets import api, tables
 from cgassets.config.folds import Arm
 from cgassets.core.progress import silent
+from cgassets.engine import planner
 from cgassets.engine.planner import Plan
 from cgassets.engine.runner import run_task
 from cgassets.pipeline.fitting import fold_predictions
@@ -34,6 +35,7 @@ def flipping(read, genes):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.usefixtures("small_trees")
 def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(
     project, monkeypatch, target
 ):
@@ -59,8 +61,12 @@ def test_flipping_them_wherever_a_fold_reads_them_changes_only_its_score(
     forest = ExtraTreesRegressor if target == "number" else ExtraTreesClassifier
     trees = api.Estimator(forest(3), on="frozen", grid={"max_depth": [1, 3]})
     study = register(project.home, project.path, {"trees": api.describe("trees", trees)})
+    steps = Plan(project.home, study).steps
+    monkeypatch.setattr(
+        planner, "steps_of", lambda _: steps
+    )  # or each task would declare them anew
     folds, compared = [max(fold for fold in study.folds if fold.arm == arm) for arm in ARMS], set()
-    for name, step in Plan(project.home, study).steps.items():
+    for name, step in steps.items():
         if step.writes[0].name in ("checkpoints", "tokens", "embeddings", "features"):
             run_task(project.home, study, name, None, silent)
         for fold in set(folds) & set(

@@ -75,6 +75,7 @@ def test_a_final_model_is_a_plain_fit_on_the_whole_cohort_and_says_what_it_saw(p
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("small_trees")
 def test_every_kind_of_model_scores_a_gene_alike_by_asset_and_on_request(project):
     project.with_everything().compute(until=None)
     results = api.load("mine")

@@ -26,6 +26,7 @@ def with_labels(project, target, **keys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS[1:])
+@pytest.mark.usefixtures("small_trees")
 def test_every_kind_of_model_is_evaluated_reported_verified_and_used(project, target):
     project.with_everything(target)
     estimator = make_pipeline(
