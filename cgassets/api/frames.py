@@ -54,15 +54,31 @@ def write_frame_study(
     name = options.name or f"{stem}_{text_sha256(text + repr(flags))[:6]}"
     _require_own_name(home, name)
     write_text(home.frame(name), text)
-    (path,) = write_studies(
-        [home.frame(name)], flags, replace(options, name=name, folder=home.studies)
-    )
+    options = replace(options, name=name, folder=home.studies)
+    try:
+        (path,) = write_studies([home.frame(name)], flags, options)
+    except InputError as error:
+        raise InputError(_about_a_frame(str(error), home.frame(name))) from None
     # A study with encoders lists the models that its answer is about. The estimators join them.
     judged = "".join(f"{json.dumps(n)}, " for n, model in estimators.items() if not model.baseline)
     written = path.read_text(encoding="utf-8").partition("\n")[2]
     text = written.replace(HEADLINE_MODELS, HEADLINE_MODELS + judged)
     write_study(path, load_study(path, estimators, text))
     return path
+
+
+def _about_a_frame(message: str, file: Path) -> str:
+    """Return one of the command's messages in the terms of `evaluate`.
+
+    >>> _about_a_frame("f.csv, line 5: is it a scan? Add --wild-type.", Path("f.csv"))
+    'The DataFrame, at position 3: is it a scan? Add wild_type=.'
+    """
+    message = message.replace(str(file), "The DataFrame")
+    message = re.sub(
+        r"\b(?:on )?line (\d+)", lambda line: f"at position {int(line[1]) - 2}", message
+    )
+    message = re.sub(r"--class\b", "--classes", message)
+    return re.sub(r"(?<!\S)--([a-z-]+)", lambda flag: flag[1].replace("-", "_") + "=", message)
 
 
 def _require_own_name(home: Home, name: str) -> None:

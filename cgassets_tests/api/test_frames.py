@@ -85,3 +85,5 @@ def test_a_frame_in_the_wrong_place_gets_a_message(tmp_path):
         api.run(peptides(4), home=tmp_path)
     with pytest.raises(api.InputError, match='The name "demo" is taken'):
         api.evaluate(peptides(4), label="y", name="demo", home=tmp_path)
+    with pytest.raises(api.InputError, match=r"^The DataFrame: which class .* with positive=\.$"):
+        api.evaluate(peptides(40).replace({0: "left", 1: "right"}), label="y", home=tmp_path)
