@@ -1,6 +1,6 @@
 """What is predicted, and what each model is, for a reader who did not set the study up."""
 
-from cgassets.report.evidence import Evidence, listed
+from cgassets.report.evidence import CANCER_ROLES, Evidence, listed
 
 ENCODER_USES = {
     "frozen": "left as it is, with a simple predictor fitted to its output",
@@ -11,10 +11,12 @@ ENCODER_USES = {
 def task(evidence: Evidence) -> str:
     """Return what is predicted, for which genes, and how to read a score."""
     wording, nouns = evidence.wording, f"{evidence.noun}s"
-    what = " ".join(evidence.reading[:2]) or (
-        f"Predicting the {evidence.quantity} of {len(evidence.labels):,} {nouns}: "
-        f"{evidence.make_up}."
-    )
+    what = " ".join(evidence.reading[:2])
+    if not what:
+        rows = f"{len(evidence.labels):,} {nouns}"
+        what = f"Predicting the {evidence.quantity} of {rows}: {evidence.make_up}."
+    elif set(evidence.target.classes) == CANCER_ROLES.keys():
+        what += f" These are {listed(CANCER_ROLES.values())}."
     meaning = f"how well a model puts {nouns} that it was not trained on in the right order"
     if evidence.target.classes:
         meaning = f"the share of unseen {nouns} that is called rightly, averaged over the classes"
