@@ -1,8 +1,10 @@
 import gzip
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
+from cgassets.core.downloads import discarding_refused, local_path
 from cgassets.core.errors import InputError
 from cgassets.core.files import file_sha256
 from cgassets_tests.inputs.references.loopback import reply, serving
@@ -70,3 +72,18 @@ def test_a_download_with_the_right_hash_stays_though_refused(project, server):
     with pytest.raises(InputError, match="no gene has the positive label"):
         project.configure(labels=[source], positive="other").compute(until="cohort")
     assert len(list(project.home.downloads.iterdir())) == 1
+
+
+def test_what_an_error_says_decides_nothing(server, tmp_path):
+    server.files["/a.tsv"], url = b"a\tb\n", f"{server.url}/a.tsv"
+
+    def read(fault=None):
+        copy = local_path(url, tmp_path)
+        with pytest.raises(InputError) if fault else nullcontext(), discarding_refused({copy: url}):
+            if fault:
+                raise InputError(fault.format(copy))
+        return copy.exists()
+
+    local_path(url, tmp_path)  # by a run that was then killed
+    assert not read("No file is named here.")
+    assert read() and read("{} is named here, but was read before.")
