@@ -27,6 +27,7 @@ def refresh(home: Home, study: Study) -> Plan:
                 _restamp(home, study, task)
             elif task.receipt:
                 _set_damaged_aside(home, task.receipt)
+                _remember_edits(home, study, task, task.receipt)
         if is_earlier := _lists_an_earlier_release(plan, set(listed)):
             _write_listing(home, study, [file for file in listed if (home.tables / file).exists()])
             mark.touch()
@@ -100,7 +101,21 @@ def _restamp(home: Home, study: Study, task: Task) -> None:
         name: was.model_copy(update={"stamp": stamp(home.root / name)})
         for name, was in receipt.files.items()
     }
-    if (task.sources, files) != (receipt.sources, receipt.files):
-        task.receipt = receipt.model_copy(update={"sources": task.sources, "files": files})
-        with suppress(OSError):  # it only saves time, so a full disk need stop no query
+    _amend_receipt(home, study, task, sources=task.sources, files=files, edited={})
+
+
+def _remember_edits(home: Home, study: Study, task: Task, receipt: Receipt) -> None:
+    """Record which of a task's files have other content now, in case they go out of reach."""
+    edited = {
+        key: now
+        for key, now in (receipt.edited | (task.sources or {})).items()
+        if key in receipt.sources and now.sha256 != receipt.sources[key].sha256
+    }
+    _amend_receipt(home, study, task, edited=edited)
+
+
+def _amend_receipt(home: Home, study: Study, task: Task, **fields: object) -> None:
+    if task.receipt and any(getattr(task.receipt, name) != fields[name] for name in fields):
+        task.receipt = task.receipt.model_copy(update=fields)
+        with suppress(OSError):  # a full disk stops no query
             write_receipt(home.receipt(study.name, task.id), task.receipt)

@@ -85,6 +85,16 @@ class Plan:
     def pending_models(self) -> list[str]:
         return [model for model in self.study.own_models if self.is_pending(model)]
 
+    def files_out_of_reach(self, models: Collection[str]) -> list[InputError]:
+        """Return an error for each missing file behind a current result, but other models'."""
+        others = self.study.own_models.keys() - models
+        return [
+            error
+            for name, step in self.steps.items()
+            if step.model not in others and any(t.status == "current" for t in self.tasks_of(name))
+            for error in missing_files(self.study, step)
+        ]
+
     @property
     def current_files(self) -> list[str]:
         return [f for task in self.tasks if task.status == "current" for f in task.published.tables]
@@ -106,15 +116,21 @@ def local_files(settings: Any, place: str = "") -> Iterator[tuple[str, Path]]:
             yield from local_files(value, f"{place}.{key}" if place else str(key))
 
 
-def require_files(study: Study, step: Step) -> None:
-    """Raise an InputError if a file or folder that the step reads does not exist."""
+def missing_files(study: Study, step: Step) -> Iterator[InputError]:
+    """Yield an error for each file or folder that the step reads and that does not exist."""
     for key, path in local_files(step.hashed_config):
         if not path.exists():
             section = f"models.{step.model}." if step.model and "." not in key else ""
-            raise InputError(
+            yield InputError(
                 f"{path}: no such file or folder. {study.file} names it under {section}{key}, and "
                 f"the step {step.name} needs it."
             )
+
+
+def require_files(study: Study, step: Step) -> None:
+    """Raise an InputError if a file or folder that the step reads does not exist."""
+    for error in missing_files(study, step):
+        raise error
 
 
 def _judge(home: Home, study: Study, task: Task) -> Task:
@@ -136,16 +152,15 @@ def _judge(home: Home, study: Study, task: Task) -> Task:
 def _sources(study: Study, step: Step, receipt: Receipt | None) -> Iterator[tuple[str, Source]]:
     """Yield the hash of each of the user's files that a step reads, by the key that names it.
 
-    A file is hashed unless it is untouched. One that is out of reach counts as unchanged if the
-    study still names the same place, so that a home copied to another machine keeps its results.
+    A file is hashed unless it is untouched. One that is out of reach counts as it was last seen in
+    that place. So a home copied to another machine keeps its results, and an edit is not forgotten.
     """
     for key, path in local_files(step.hashed_config):
         files = encoder_files(path) if path.is_dir() else list(filter(Path.is_file, [path]))
         stamps = " ".join(map(stamp, files))
         paths = [str(path), os.path.relpath(path, study.file.parent)]
-        known = receipt.sources.get(key) if receipt else None
-        if known and known.paths and set(known.paths).isdisjoint(paths):
-            known = None
+        seen = [receipt.edited.get(key), receipt.sources.get(key)] if receipt else []
+        known = next((s for s in seen if s and (not s.paths or set(s.paths) & set(paths))), None)
         if known and (not files or known.stamp == stamps):
             yield key, known.model_copy(update={"paths": paths})
         elif files:

@@ -46,6 +46,7 @@ class Receipt(Versioned):
     fingerprint: str
     artifacts: dict[str, Artifact]  # by table
     sources: dict[str, Source]  # by the setting that names the file
+    edited: dict[str, Source] = {}  # those of them that were last seen with other content
     files: dict[str, Source] = {}  # what it wrote besides tables, relative to the home
     software: dict[str, str]
     notes: dict[str, JsonValue]
