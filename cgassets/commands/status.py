@@ -13,7 +13,7 @@ from cgassets.core.errors import InputError
 from cgassets.defs.mirror import update_dagster
 from cgassets.engine.causes import why_outdated
 from cgassets.engine.listing import refresh
-from cgassets.engine.planner import Plan
+from cgassets.engine.planner import Plan, local_files
 from cgassets.steps.task import Task
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
@@ -39,8 +39,11 @@ def refresh_all(home: Home, *given: Study) -> dict[str, Plan]:
     plans = {name: refresh(home, study) for name, study in studies.items()}
     if home.is_read_only:
         return plans
-    if home.current.exists():
-        write_views(home)
+    try:
+        if home.current.exists():
+            write_views(home)
+    except InputError as error:
+        print(f"warning: {error}", file=sys.stderr)
     try:
         update_dagster(home, plans, faults)
     except (InputError, OSError) as error:  # a full disk stops no query
@@ -92,6 +95,9 @@ def _in_one_line(plan: Plan) -> str:
         parts.append(
             f"Its file is gone or renamed, so {study.name} is as that file last described it."
         )
+    named = (path for step in plan.steps.values() for _, path in local_files(step.hashed_config))
+    if absent := dict.fromkeys(path.name for path in named if not path.exists()):
+        parts.append(f"Out of reach: {', '.join(absent)}.")
     if notice := earlier_release_notice(home, study.name):
         parts.append(notice)
     elif due := plan.due(study.runnable_models):

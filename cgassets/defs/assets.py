@@ -9,7 +9,7 @@ import dagster as dg
 from cgassets import tables
 from cgassets.config.fields import identifier
 from cgassets.config.folds import Fold
-from cgassets.defs.catalog import Asset, assets_of, partition_key
+from cgassets.defs.catalog import UP_TO_DATE, Asset, assets_of, partition_key
 from cgassets.defs.metadata import definition_metadata, description
 from cgassets.defs.work import fail_on, working
 from cgassets.pipeline.graph import steps_of
@@ -19,6 +19,7 @@ from cgassets.study import Study
 
 # Each run imports the libraries and loads the encoders anew, which takes longer than a small fold.
 FOLDS_PER_RUN = 10
+CHECKS = DESCRIPTIONS | {UP_TO_DATE: "The result follows from the study and its files as they are."}
 
 
 def op_name(study: str) -> str:
@@ -51,12 +52,12 @@ def study_assets(home: Home, study: Study) -> dg.AssetsDefinition:
             dg.AssetCheckSpec(
                 check,
                 asset=keys[name],
-                description=DESCRIPTIONS[check],
-                blocking=True,
+                description=CHECKS[check],
+                blocking=check != UP_TO_DATE,
                 partitions_def=_partitions(asset),
             )
             for name, asset in assets.items()
-            for check in (asset.step.checks if asset.step else ())
+            for check in asset.checks
         ]
 
     @dg.multi_asset(
@@ -89,6 +90,8 @@ def _partitions(asset: Asset) -> dg.StaticPartitionsDefinition | None:
 def _selected_folds(context: dg.AssetExecutionContext, asset: Asset) -> Sequence[Fold | None]:
     if not asset.folds:
         return [None]
+    if not (context.has_partition_key or context.has_partition_key_range):
+        return asset.folds  # as when "Execute all" is pressed among its checks
     keys = set(context.partition_keys)
     return [fold for fold in asset.folds if partition_key(fold) in keys]
 
@@ -97,6 +100,7 @@ def _groups(study: Study, assets: dict[str, Asset]) -> dict[str, str]:
     """Return each asset's group: its stage, numbered since the UI sorts them by name.
 
     The UI titles a model's box by the model alone, so that lies in a group named after its step.
+    A table that several stages write lies in the last, or else the groups would form a circle.
     """
     last_first = dict.fromkeys(
         asset.writers[0].group for asset in reversed(assets.values()) if asset.step
@@ -104,7 +108,7 @@ def _groups(study: Study, assets: dict[str, Asset]) -> dict[str, str]:
     numbers = {group: number for number, group in enumerate(reversed(last_first), start=1)}
     groups = {}
     for name, asset in assets.items():
-        group = asset.writers[0].group
+        group = max((step.group for step in asset.writers), key=numbers.__getitem__)
         groups[name] = f"{identifier(study.name)}/{numbers[group]}_{group}"
         if asset.step and asset.step.model:
             groups[name] += f"/{name.partition('.')[0]}"

@@ -12,6 +12,8 @@ from cgassets.steps.step import Step, without_paths
 from cgassets.steps.task import Task
 from cgassets.tables import Table
 
+UP_TO_DATE = "up_to_date"  # the check that fails while an asset is outdated
+
 
 @dataclass(frozen=True)
 class Asset:
@@ -37,6 +39,11 @@ class Asset:
     def partitions(self) -> Sequence[Fold | None]:
         """Return its folds, or None alone if it has none."""
         return self.folds or [None]
+
+    @property
+    def checks(self) -> list[str]:
+        """Return its checks. Outdated folds are withdrawn, and so need none to say so."""
+        return [*(self.step.checks if self.step else ()), *(() if self.folds else [UP_TO_DATE])]
 
     def path(self, study: str) -> list[str]:
         """Return the parts of its key."""

@@ -2,14 +2,10 @@
 
 import threading
 from contextlib import suppress
-from pathlib import Path
-
-import dagster as dg
-from dagster._core.workspace.context import WorkspaceProcessContext
-from dagster._core.workspace.load_target import WorkspaceFileTarget
 
 from cgassets.core.errors import InputError
 from cgassets.core.files import file_sha256, json_sha256
+from cgassets.defs.adapter.server import Workspace
 from cgassets.defs.instance import LOCATION
 from cgassets.defs.mirror import UNKNOWN, noted_studies, read_note, update_record
 from cgassets.store.home import Home
@@ -27,25 +23,9 @@ def inputs_digest(home: Home) -> str:
     return json_sha256([home.study_names(), sorted(map(file_sha256, files))])
 
 
-class Workspace(WorkspaceProcessContext):
-    """Dagster's workspace, which notes the files' digest whenever a reload begins."""
-
-    def __init__(self, home: Home, instance: dg.DagsterInstance, file: Path, loaded: str) -> None:
-        super().__init__(instance, WorkspaceFileTarget(paths=[str(file)]), version=dg.__version__)
-        self.home, self.loaded = home, loaded
-
-    def reload_code_location(self, name: str) -> None:
-        self.loaded = inputs_digest(self.home)
-        super().reload_code_location(name)
-
-    def reload_workspace(self) -> None:
-        self.loaded = inputs_digest(self.home)
-        super().reload_workspace()
-
-
-def follow(workspace: Workspace, stop: threading.Event) -> None:
+def follow(home: Home, workspace: Workspace, stop: threading.Event) -> None:
     """Reload once a study's file has changed, and mend the record after a run that was killed."""
-    home, seen, mended = workspace.home, None, set[str]()
+    seen, mended = None, set[str]()
     while not stop.wait(SECONDS_BETWEEN_LOOKS):
         with suppress(OSError):  # an editor is replacing the file
             before, seen = seen, inputs_digest(home)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
 from filelock import FileLock, Timeout
@@ -15,7 +14,8 @@ from sqlalchemy.exc import OperationalError
 
 from cgassets.core.errors import InputError
 from cgassets.core.files import write_text
-from cgassets.defs.event_log import KeptOpenEventLog
+from cgassets.defs.adapter.event_log import KeptOpenEventLog
+from cgassets.defs.adapter.pools import free_slots
 from cgassets.store.home import Home
 
 LOCATION = "cgassets.defs.definitions"  # the module, and the name that schedules are stored under
@@ -56,28 +56,21 @@ def _create_instance(home: Home, folder: Path) -> None:
                 Path(scratch, part).rename(folder / part)
 
 
-def _overrides(folder: Path) -> dict[str, Any]:
-    """Return the setting for our event log, unless the user has chosen a storage."""
+def load_instance(folder: Path) -> dg.DagsterInstance:
+    """Return the instance in `folder` with our event log, unless the user has chosen a storage."""
     chosen = dg.config_from_files([f"{glob.escape(str(folder))}/dagster.yaml"])
     if {"storage", "event_log_storage"} & set(chosen):
-        return {}
-    return {
-        "event_log_storage": {
-            "module": KeptOpenEventLog.__module__,
-            "class": KeptOpenEventLog.__name__,
-            "config": {"base_dir": str(folder / "history" / "runs")},
-        }
-    }
+        return dg.DagsterInstance.local_temp(str(folder))
+    log, config = KeptOpenEventLog, {"base_dir": str(folder / "history" / "runs")}
+    storage = {"module": log.__module__, "class": log.__name__, "config": config}
+    return dg.DagsterInstance.local_temp(str(folder), {"event_log_storage": storage})
 
 
 @contextmanager
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     """Give the home's instance, with any killed runs closed."""
     try:
-        with (
-            instance_folder(home) as folder,
-            dg.DagsterInstance.local_temp(str(folder), _overrides(folder)) as instance,
-        ):
+        with instance_folder(home) as folder, load_instance(folder) as instance:
             close_killed_runs(home, instance)
             yield instance
     except OperationalError as error:
@@ -105,5 +98,5 @@ def close_killed_runs(home: Home, instance: dg.DagsterInstance) -> None:
             if run and not run.is_finished:
                 instance.report_run_failed(run, "Its process was killed.")
             if run:
-                instance.event_log_storage.free_concurrency_slots_for_run(run.run_id)
+                free_slots(instance, run.run_id)
             file.unlink(missing_ok=True)

@@ -1,21 +1,22 @@
 """Write what the planner knows into Dagster's event log.
 
 Dagster's own result types give all folds of a run one data version, and cannot tell of work that
-was done or undone outside a run. So the events are built here, partly from private classes.
+was done or undone outside a run. So the events are written here, one by one.
 """
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import dagster as dg
-from dagster._core.definitions import data_version as versions
-from dagster._core.events import AssetMaterializationPlannedData, StepMaterializationData
 
 from cgassets.config.folds import Fold
 from cgassets.core.errors import CheckFailed
-from cgassets.defs.catalog import Asset, State, assets_of, partition_key, state_of
+from cgassets.defs.adapter import events
+from cgassets.defs.adapter.events import EventLog, Latest, Verdict, Verdicts
+from cgassets.defs.catalog import UP_TO_DATE, Asset, State, assets_of, partition_key, state_of
 from cgassets.defs.metadata import result_metadata
 from cgassets.defs.mirror import UNKNOWN, Note, read_note, write_note
 from cgassets.engine.listing import refresh
@@ -24,21 +25,18 @@ from cgassets.pipeline.graph import steps_of
 from cgassets.store.home import Home
 from cgassets.study import Study
 
-Event = dg.DagsterEventType
-Latest = dict[str | None, dg.EventLogRecord]  # an asset's last materializations, by partition
 OUTDATED = "Nothing was computed. An input has changed, so the stored result is outdated."
 FOUND = "Nothing was computed. The stored result is current."
+GATHERED = "Its rows were written together with the assets that it follows."
 
 
 @dataclass
 class Record:
-    """Dagster's record of one study. Events belong to `run`, or else to no run."""
+    """Dagster's record of one study."""
 
     home: Home
     study: Study
-    instance: dg.DagsterInstance
-    run: dg.DagsterRun | None = None
-    step_key: str | None = None
+    log: EventLog
     _known: dict[str, Latest] = field(default_factory=dict)
 
     @cached_property
@@ -57,16 +55,17 @@ class Record:
 
     def planned(self, asset: Asset, fold: Fold | None) -> None:
         """Show an asset as under way, and as failed if the run fails without materializing it."""
-        data = AssetMaterializationPlannedData(self.key(asset), partition_key(fold))
-        self._log(Event.ASSET_MATERIALIZATION_PLANNED, data, f"Computing {_title(asset, fold)}.")
+        self.log.planned(self.key(asset), partition_key(fold), f"Computing {_title(asset, fold)}.")
 
     def materialized(self, asset: Asset, fold: Fold | None, state: State) -> None:
         """Record a current result, with the evidence of its checks."""
         with self._lock():  # a mirror must not meet a result that is newer than its plan
-            self._materialized(asset, fold, state)
+            self._log_result(asset, fold, state)
+            self._log_passed_checks(asset, fold, state, {})
 
     def failed_check(self, asset: Asset, fold: Fold | None, failure: CheckFailed) -> None:
-        self._checked(asset, fold, failure.check, passed=False, description=str(failure))
+        """Record the check that kept a result from being published."""
+        self._log_check(asset, fold, failure.check, passed=False, description=str(failure))
 
     def mirror(self, *, unless_noted: bool = False) -> None:
         """Make the record equal to the plan. With `unless_noted`, trust the note that it is."""
@@ -77,102 +76,96 @@ class Record:
                 return
             write_note(self.home, self.study.name, note.model_copy(update={"digest": UNKNOWN}))
             keys = [self.key(asset) for asset in self.assets.values()]
-            _wipe_study(self.instance, self.study.name, keep=keys)
+            _wipe_study(self.log.instance, self.study.name, keep=keys)
             entries = {
                 record.asset_entry.asset_key: record.asset_entry
-                for record in self.instance.get_asset_records(keys)
+                for record in self.log.instance.get_asset_records(keys)
             }
+            verdicts = self.log.verdicts(keys)
             self._known.clear()
             for asset in self.assets.values():
                 if asset.folds:
-                    self._mirror_folds(plan, asset)
+                    self._mirror_folds(plan, asset, verdicts)
                 else:
-                    self._mirror_whole(plan, asset, entries.get(self.key(asset)))
+                    self._mirror_whole(plan, asset, entries.get(self.key(asset)), verdicts)
             write_note(self.home, self.study.name, note)
 
-    def _mirror_whole(self, plan: Plan, asset: Asset, entry: Any) -> None:
+    def _mirror_whole(self, plan: Plan, asset: Asset, entry: Any, verdicts: Verdicts) -> None:
         state, last = state_of(plan, asset), entry and entry.last_materialization_record
         self._known[asset.name] = {None: last} if last else {}
         if state.status == "current":
-            attempted = last and (entry.last_run_id or "") != last.run_id
-            if attempted or not self._shows_as_current(asset, None, state, last):
-                self._materialized(asset, None, state, FOUND)
-        elif state.status == "missing":
-            if last:
-                self._wipe(asset)
-        elif not last or _tags(last).get(versions.CODE_VERSION_TAG) == asset.code_version:
-            # No setting has changed, so Dagster would not know. Any other code version tells it.
-            tags = {versions.CODE_VERSION_TAG: "outdated", versions.DATA_VERSION_TAG: "outdated"}
-            self._log_materialization(asset, None, OUTDATED, {"state": OUTDATED}, tags)
+            attempted = bool(last) and (entry.last_run_id or "") != last.run_id
+            self._show_as_current(asset, None, state, verdicts, attempted=attempted)
+        elif state.status == "outdated":
+            self._show_as_outdated(asset, verdicts)
+        elif last:
+            self._wipe(asset)
 
-    def _mirror_folds(self, plan: Plan, asset: Asset) -> None:
+    def _mirror_folds(self, plan: Plan, asset: Asset, verdicts: Verdicts) -> None:
         """Show only current folds, since the graph has no colour for a partition that is stale."""
         states = {fold: state_of(plan, asset, fold) for fold in asset.folds}
         current = {fold: state for fold, state in states.items() if state.status == "current"}
-        if any(partition_key(fold) in self._latest(asset) for fold in states.keys() - current):
+        if any(self._last(asset, fold) for fold in states.keys() - current):
             self._wipe(asset)  # SQLite's event log cannot wipe single partitions
-        latest, storage = self._latest(asset), self.instance.event_log_storage
-        attempted = (
-            storage.get_latest_asset_partition_materialization_attempts_without_materializations(
-                self.key(asset)
-            )
-        )
+            verdicts = {}
+        attempts = self.log.attempted_partitions(self.key(asset)) if current else set()
         for fold, state in current.items():
-            key = partition_key(fold)
-            if key in attempted or not self._shows_as_current(asset, fold, state, latest.get(key)):
-                self._materialized(asset, fold, state, FOUND)
+            attempted = partition_key(fold) in attempts
+            self._show_as_current(asset, fold, state, verdicts, attempted=attempted)
 
-    def _shows_as_current(
-        self, asset: Asset, fold: Fold | None, state: State, last: dg.EventLogRecord | None
+    def _show_as_current(
+        self, asset: Asset, fold: Fold | None, state: State, verdicts: Verdicts, *, attempted: bool
+    ) -> None:
+        last = self._last(asset, fold)
+        if attempted or not last or events.tags_of(last) != self._provenance(asset, fold, state):
+            self._log_result(asset, fold, state, FOUND if asset.step else GATHERED)
+        self._log_passed_checks(asset, fold, state, verdicts)
+
+    def _show_as_outdated(self, asset: Asset, verdicts: Verdicts) -> None:
+        """Have it show as unsynced, and fail a check, since a collapsed group counts only that."""
+        last = self._last(asset, None)
+        if not last or events.code_version_of(last) == asset.code_version:
+            # No setting has changed, so Dagster would not know. Any other code version tells it.
+            tags = events.provenance("outdated", "outdated", {})
+            self._log_materialization(asset, None, OUTDATED, {"state": OUTDATED}, tags)
+        if not self._shows(asset, None, UP_TO_DATE, verdicts, passed=False):
+            advice = f"It is outdated. `cgassets status {self.study.name}` says why."
+            self._log_check(asset, None, UP_TO_DATE, passed=False, description=advice)
+
+    def _shows(
+        self, asset: Asset, fold: Fold | None, check: str, verdicts: Verdicts, *, passed: bool
     ) -> bool:
-        return last is not None and _tags(last) == self._provenance(asset, fold, state)
+        """Return whether a check has this outcome for the last materialization."""
+        last = self._last(asset, fold)
+        shown = verdicts.get((self.key(asset), check, partition_key(fold)))
+        return last is not None and shown == Verdict(passed, last.storage_id)
 
     def _provenance(self, asset: Asset, fold: Fold | None, state: State) -> dict[str, str]:
-        """Return the tags by which Dagster judges whether a materialization is stale."""
-        tags = {
-            versions.CODE_VERSION_TAG: asset.code_version,
-            versions.DATA_VERSION_TAG: state.data_version,
-            versions.DATA_VERSION_IS_USER_PROVIDED_TAG: "true",
-        }
+        """Return a current result's tags. A fold reads only the same fold of its parents."""
+        read = {}
         for parent in (self.assets[name] for name in asset.parents):
-            read = [
-                record
-                for partition, record in self._latest(parent).items()
-                if not (fold and parent.folds) or partition == partition_key(fold)
-            ]
-            last, key = max(read, key=lambda r: r.storage_id, default=None), self.key(parent)
-            version = last and _tags(last).get(versions.DATA_VERSION_TAG)
-            tags[versions.get_input_data_version_tag(key)] = (
-                version or versions.DEFAULT_DATA_VERSION.value
-            )
-            # Dagster follows this only to partitions. Elsewhere it would change for no reason.
-            tags[versions.get_input_event_pointer_tag(key)] = (
-                str(last.storage_id) if last and parent.folds else versions.NULL_EVENT_POINTER
-            )
-        return tags
+            if fold and parent.folds:
+                last = self._last(parent, fold)
+            else:
+                last = max(self._latest(parent).values(), key=lambda r: r.storage_id, default=None)
+            read[self.key(parent)] = last
+        return events.provenance(asset.code_version, state.data_version, read)
 
     def _latest(self, asset: Asset) -> Latest:
         if asset.name not in self._known:
-            key = self.key(asset)
-            records: list[dg.EventLogRecord] = []
-            if not asset.folds:
-                records += self.instance.fetch_materializations(key, limit=1).records
-            elif ids := self.instance.get_latest_storage_id_by_partition(
-                key, Event.ASSET_MATERIALIZATION
-            ):
-                wanted = dg.AssetRecordsFilter(key, storage_ids=list(ids.values()))
-                records += self.instance.fetch_materializations(wanted, limit=len(ids)).records
-            self._known[asset.name] = {record.partition_key: record for record in records}
+            latest = self.log.latest(self.key(asset), partitioned=bool(asset.folds))
+            self._known[asset.name] = latest
         return self._known[asset.name]
 
-    def _materialized(
+    def _last(self, asset: Asset, fold: Fold | None) -> dg.EventLogRecord | None:
+        return self._latest(asset).get(partition_key(fold))
+
+    def _log_result(
         self, asset: Asset, fold: Fold | None, state: State, description: str | None = None
     ) -> None:
         metadata = result_metadata(self.home, self.study, self.assets, asset, state.tasks)
         tags = self._provenance(asset, fold, state)
         self._log_materialization(asset, fold, description, metadata, tags)
-        for name, evidence in state.tasks[0].published.checks.items() if asset.step else ():
-            self._checked(asset, fold, name, passed=True, metadata=evidence)
 
     def _log_materialization(
         self,
@@ -182,34 +175,41 @@ class Record:
         metadata: dict[str, Any],
         tags: dict[str, str],
     ) -> None:
-        event = dg.AssetMaterialization(
-            self.key(asset), description, metadata, partition_key(fold), tags
-        )
-        message = f"{_title(asset, fold)} is published."
-        self._log(Event.ASSET_MATERIALIZATION, StepMaterializationData(event), message)
-        self._known.pop(asset.name, None)
+        partition = partition_key(fold)
+        event = dg.AssetMaterialization(self.key(asset), description, metadata, partition, tags)
+        record = self.log.materialized(event, f"{_title(asset, fold)} is published.")
+        latest = self._latest(asset) if fold else self._known.setdefault(asset.name, {})
+        latest[partition] = record
 
-    def _checked(
+    def _log_passed_checks(
+        self, asset: Asset, fold: Fold | None, state: State, verdicts: Verdicts
+    ) -> None:
+        """Log each check of a current result, unless `verdicts` have it as passed."""
+        passed = dict(state.tasks[0].published.checks) if asset.step else {}
+        if not fold:
+            passed[UP_TO_DATE] = {}
+        for name, evidence in passed.items():
+            if not self._shows(asset, fold, name, verdicts, passed=True):
+                self._log_check(asset, fold, name, passed=True, metadata=evidence)
+
+    def _log_check(
         self, asset: Asset, fold: Fold | None, name: str, *, passed: bool, **details: Any
     ) -> None:
-        evaluation = dg.AssetCheckEvaluation(
-            self.key(asset), name, passed, blocking=True, partition=partition_key(fold), **details
+        self.log.checked(
+            dg.AssetCheckKey(self.key(asset), name),
+            self._last(asset, fold),
+            f"The check {name} of {_title(asset, fold)} {'passed' if passed else 'failed'}.",
+            passed=passed,
+            blocking=name != UP_TO_DATE,
+            partition=partition_key(fold),
+            **details,
         )
-        message = f"The check {name} of {_title(asset, fold)} {'passed' if passed else 'failed'}."
-        self._log(Event.ASSET_CHECK_EVALUATION, evaluation, message)
-
-    def _log(self, kind: Event, data: Any, message: str) -> None:
-        job, run_id = (self.run.job_name, self.run.run_id) if self.run else ("", "")
-        event = dg.DagsterEvent(
-            kind.value, job, event_specific_data=data, message=message, step_key=self.step_key
-        )
-        self.instance.report_dagster_event(event, run_id)
 
     def _wipe(self, asset: Asset) -> None:
-        self.instance.wipe_assets([self.key(asset)])
+        self.log.instance.wipe_assets([self.key(asset)])
         self._known[asset.name] = {}
 
-    def _lock(self) -> Any:
+    def _lock(self) -> AbstractContextManager[object]:
         return self.home.lock(f"_record.{self.study.name}")
 
 
@@ -222,11 +222,6 @@ def forget_study(home: Home, instance: dg.DagsterInstance, study: str) -> None:
 def _wipe_study(instance: dg.DagsterInstance, study: str, keep: Collection[dg.AssetKey]) -> None:
     keys = instance.get_asset_keys()
     instance.wipe_assets([key for key in keys if key.path[0] == study and key not in keep])
-
-
-def _tags(record: dg.EventLogRecord) -> dict[str, str]:
-    materialization = record.asset_materialization
-    return dict(materialization.tags or {}) if materialization else {}
 
 
 def _title(asset: Asset, fold: Fold | None) -> str:

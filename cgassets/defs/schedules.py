@@ -47,12 +47,15 @@ def study_schedule(home: Home, name: str, cron: str | None) -> dg.ScheduleDefini
 
 
 def _reason_to_skip(instance: dg.DagsterInstance, plan: Plan) -> str | None:
-    name = plan.study.name
+    """Return why no run is needed. If a file is missing, raise an InputError that names it."""
+    name, models = plan.study.name, plan.study.runnable_models
     if backfill := backfill_under_way(instance, name):
         return f"The backfill {backfill} of {name} is under way."
-    if not plan.due(plan.study.runnable_models):
-        return f"Everything in {name} is fresh."
-    return None
+    if plan.due(models):
+        return None
+    if missing := plan.files_out_of_reach(models):
+        raise InputError("\n".join(map(str, missing)))
+    return f"Everything in {name} is fresh."
 
 
 def _backfill(context: Context, home: Home, name: str) -> None:
@@ -73,6 +76,7 @@ def _backfill(context: Context, home: Home, name: str) -> None:
         if backfill:
             context.log.info(f"Waiting for the backfill {backfill}, of {len(due)} tasks.")
             faults = wait_for_backfill(context, backfill)
+            work.stop_if_edited()  # a backfill fails, in its own words, if an asset is removed
             plan = refresh(home, study)
             if any(task.step.stage <= Stage.EVALUATION for task in plan.due([])):
                 fail_on(faults)  # without the baselines there is nothing to publish

@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import threading
 import time
@@ -19,21 +18,39 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-import dagster as dg
 import uvicorn
-from dagster_webserver.app import create_app_from_workspace_process_context
+from starlette.exceptions import HTTPException
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from cgassets.core.errors import InputError
-from cgassets.defs.following import Workspace, follow, inputs_digest
-from cgassets.defs.instance import LOCATION, instance_folder, open_instance
+from cgassets.defs.adapter.server import Workspace, daemon_arguments
+from cgassets.defs.following import follow, inputs_digest
+from cgassets.defs.instance import LOCATION, instance_folder, load_instance, open_instance
 from cgassets.store.home import Home
 from cgassets.study.built_in import install_built_in
 
 SECONDS_TO_STOP = 15
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+NO_REPORT = (
+    "There is no such report yet. A study gets its report when it has run: launch its job under "
+    "Jobs, or use `cgassets run`."
+)
 Child = subprocess.Popen[bytes]
+
+
+class Reports(StaticFiles):
+    """The home's reports, with advice in the place of one that is not there."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        try:
+            return await super().get_response(path, scope)
+        except HTTPException as error:
+            if error.status_code != 404:
+                raise
+            return PlainTextResponse(NO_REPORT, error.status_code)
 
 
 def serve(home: Home, host: str, port: int) -> int:
@@ -56,22 +73,20 @@ def serve(home: Home, host: str, port: int) -> int:
         install_built_in(home, "demo")
         start, loaded = partial(_start, home, folder), inputs_digest(home)
         file = _start_code_server(home, start, scratch, children)
-        children.append(start("dagster-daemon", "run", "--workspace", file))
-        with (
-            dg.DagsterInstance.from_config(str(folder)) as instance,
-            Workspace(home, instance, file, loaded) as workspace,
-        ):
-            _serve_pages(workspace, listener, children)
+        instance = stack.enter_context(load_instance(folder))
+        children.append(start(*daemon_arguments(instance, file)))
+        with Workspace(instance, file, partial(inputs_digest, home), loaded) as workspace:
+            _serve_pages(home, workspace, listener, children)
         return 1
     return 0
 
 
 def _start(
-    home: Home, folder: Path, program: str, *arguments: str | Path, log: IO[bytes] | None = None
+    home: Home, folder: Path, module: str, *arguments: str | Path, log: IO[bytes] | None = None
 ) -> Child:
     """Start one of Dagster's programs on the instance in `folder`."""
     return subprocess.Popen(
-        [Path(sysconfig.get_path("scripts"), program), *arguments, "--log-level", "warning"],
+        [sys.executable, "-P", "-m", module, *arguments, "--log-level", "warning"],
         env=os.environ | {"CGASSETS_HOME": str(home.root), "DAGSTER_HOME": str(folder)},
         cwd=folder,
         stdout=log,
@@ -98,16 +113,18 @@ def _start_code_server(
     return workspace
 
 
-def _serve_pages(workspace: Workspace, listener: socket.socket, children: list[Child]) -> None:
+def _serve_pages(
+    home: Home, workspace: Workspace, listener: socket.socket, children: list[Child]
+) -> None:
     """Run Dagster's own web application, with the reports beside it, until a child ends."""
-    app, reports = create_app_from_workspace_process_context(workspace), workspace.home.reports
-    reports.mkdir(exist_ok=True)
-    app.router.routes.insert(0, Mount("/reports", StaticFiles(directory=reports)))
+    app = workspace.web_application()
+    home.reports.mkdir(exist_ok=True)
+    app.router.routes.insert(0, Mount("/reports", Reports(directory=home.reports)))
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
     stop = threading.Event()
     pages = threading.Thread(target=server.run, args=([listener],), daemon=True)
     pages.start()
-    threading.Thread(target=follow, args=(workspace, stop), daemon=True).start()
+    threading.Thread(target=follow, args=(home, workspace, stop), daemon=True).start()
     try:
         while pages.is_alive() and all(child.poll() is None for child in children):
             time.sleep(0.5)

@@ -4,27 +4,29 @@ import math
 import time
 import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 import dagster as dg
-from dagster._core.execution.plan.instance_concurrency_context import InstanceConcurrencyContext
 
 from cgassets.config.folds import Fold
 from cgassets.core.errors import CheckFailed, InputError, StepCrashed
 from cgassets.core.interrupts import was_interrupted
 from cgassets.core.progress import Progress, Ticker
+from cgassets.defs.adapter import pools
+from cgassets.defs.adapter.events import EventLog
 from cgassets.defs.catalog import Asset, current_state, state_of
 from cgassets.defs.instance import alive
 from cgassets.defs.record import Record
 from cgassets.engine.executors import Executor, executor_for
-from cgassets.engine.planner import Plan
+from cgassets.engine.planner import Plan, require_files
 from cgassets.engine.scheduler import Scheduler
 from cgassets.steps.step import Step
 from cgassets.steps.task import Task
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
 from cgassets.study import Study
+from cgassets.study.registry import load_known
 
 Watch = Callable[[Step, Fold | None], Progress]
 Context = dg.OpExecutionContext
@@ -37,17 +39,26 @@ def working(
     context: Context, home: Home, study: Study, watch: Watch | None = None, jobs: int | None = None
 ) -> Iterator[Work]:
     """Give a run its means to work. However it ends, Dagster's record is left equal to the plan."""
-    outside = Record(home, study, context.instance)
-    step_key = context.get_step_execution_context().step.key
-    record = Record(home, study, context.instance, context.run, step_key)
+    outside, record = EventLog(context.instance), Record(home, study, EventLog.of_step(context))
     with alive(home, context.run), home.running(study.name):
-        outside.mirror(unless_noted=True)
-        write_views(home)
+        Record(home, study, outside).mirror(unless_noted=True)
+        try:
+            write_views(home)
+        except InputError as error:
+            context.log.warning(str(error))
         try:
             with executor_for(home, study, jobs) as executor:
                 yield Work(context, record, executor, watch)
         finally:
-            outside.mirror()
+            Record(home, _as_it_is_now(home, study), outside).mirror()
+
+
+def _as_it_is_now(home: Home, study: Study) -> Study:
+    """Return the study that its file now describes, or `study` if that is the same or is broken."""
+    with suppress(InputError, OSError):
+        if (now := load_known(home, study.name)).file_text != study.file_text:
+            return now
+    return study
 
 
 def stop_if_terminated(context: Context) -> None:
@@ -73,10 +84,30 @@ class Work:
     def __post_init__(self) -> None:
         self.home, self.study = self.record.home, self.record.study
         self._looked = -math.inf
+        self._unrecorded: dict[str, Asset] = {}  # further tables that this run has written to
 
     def whole_study(self, models: Collection[str]) -> list[InputError]:
         """Run what is due for these models, and return why any of them did not run."""
-        return Scheduler(self.executor, models, self._run_due).run()
+        faults = Scheduler(self.executor, models, self._run_due).run()
+        return [*faults, *self.conclude(models)]
+
+    def conclude(self, models: Collection[str]) -> list[InputError]:
+        """Record the tables that several tasks wrote, and return the files that are missing."""
+        self.stop_if_edited()
+        plan = Plan(self.home, self.study)
+        for asset in self._unrecorded.values():
+            if (state := state_of(plan, asset)).status == "current":
+                self.record.materialized(asset, None, state)
+        return plan.files_out_of_reach(models)
+
+    def stop_if_edited(self) -> None:
+        """Raise an InputError if an edit since the run began leaves the study without a report."""
+        study = _as_it_is_now(self.home, self.study)
+        if study is not self.study and Plan(self.home, study).task("report").status != "current":
+            raise InputError(
+                f"{study.file} was edited during this run, so {study.name} is not up to date. "
+                "Run it again: the results that the edit does not touch are kept."
+            )
 
     def selection(self, wanted: dict[str, Sequence[Fold | None]]) -> list[Exception]:
         """Materialize these folds of these assets. A failure holds back only what reads it."""
@@ -92,6 +123,8 @@ class Work:
             for fold in folds:
                 try:
                     self._materialize(asset, fold)
+                    if asset.step:  # it may be current, though a file is gone
+                        require_files(self.study, asset.step)
                 except (InputError, StepCrashed) as fault:
                     faults.append(fault)
                     failed.add((asset.name, fold))
@@ -104,7 +137,11 @@ class Work:
         self.record.planned(asset, task.fold)
         self._materialize(asset, task.fold)
         for other in self.record.assets.values():
-            if not (other.step or task.fold) and list(other.parents) == [asset.name]:
+            if other.step or asset.name not in other.parents:
+                continue
+            if task.fold or len(other.parents) > 1:
+                self._unrecorded[other.name] = other
+            else:
                 self._materialize(other, None)
 
     def _materialize(self, asset: Asset, fold: Fold | None) -> None:
@@ -154,19 +191,15 @@ class Work:
             stop_if_terminated(self.context)
             self._looked = time.monotonic()
 
-    @contextmanager
-    def _device(self, step: Step) -> Iterator[None]:
+    def _device(self, step: Step) -> AbstractContextManager[None]:
         """Hold a slot of Dagster's pool for the accelerator, if the step needs that here."""
         if not step.uses_accelerator or self.study.slurm:
-            yield
-            return
-        with InstanceConcurrencyContext(self.context.instance, self.context.run) as slots:
-            if not slots.claim(GPU_POOL, step.name):
+            return nullcontext()
+
+        def wait(tries: int) -> None:
+            if not tries:
                 self.context.log.info(f"{step.name} waits for another run to leave the device.")
-                while not slots.claim(GPU_POOL, step.name):
-                    time.sleep(1)
-                    stop_if_terminated(self.context)
-            try:
-                yield
-            finally:
-                slots.free_step(step.name)
+            time.sleep(1)
+            stop_if_terminated(self.context)
+
+        return pools.slot(self.context, GPU_POOL, step.name, wait)

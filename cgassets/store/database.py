@@ -5,13 +5,14 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from cgassets import tables
+from cgassets.core.errors import InputError
 from cgassets.core.files import replacing, text_sha256, write_text
 from cgassets.store.analysis_views import ANALYSIS_VIEWS
 from cgassets.store.home import Home
@@ -64,23 +65,35 @@ def _named_in(query: str) -> Collection[str]:
 
 
 def write_views(home: Home) -> None:
-    """Point `cgassets.duckdb` at this home, leaving the user's own tables in it alone."""
+    """Point `cgassets.duckdb` at this home, leaving the user's own tables in it alone.
+
+    An InputError says why the file could not be written. No result depends on it.
+    """
     views = _views(home, partial(_current_rows, home), _named_in(""))
     marker, digest = home.current / "views.sha256", text_sha256("".join(views.values()))
     if home.database.exists() and marker.exists() and marker.read_text() == digest:
         return
-    # While the user has the file open it cannot be written; the next command tries again.
-    with home.lock("_views"), suppress(duckdb.Error):
-        with duckdb.connect() as connection:
-            _write_placeholders(home, connection)
-        with _writable(home.database) as database, duckdb.connect() as connection:
-            connection.execute(f"ATTACH {_quoted(database)} AS home; USE home; BEGIN")
-            users = connection.execute("SELECT lower(table_name) FROM duckdb_tables()").fetchall()
-            for name, view in views.items():
-                if (name,) not in users:
-                    connection.execute(view)
-            connection.execute("COMMIT")
+    with home.lock("_views"):
+        try:
+            _store_views(home, views)
+        except duckdb.Error as error:
+            raise InputError(
+                f"{home.database}: its views were not updated. If a program has the file open, "
+                f"close it. The next command tries again. DuckDB says: {error}"
+            ) from error
         write_text(marker, digest)
+
+
+def _store_views(home: Home, views: dict[str, str]) -> None:
+    with duckdb.connect() as connection:
+        _write_placeholders(home, connection)
+    with _writable(home.database) as database, duckdb.connect() as connection:
+        connection.execute(f"ATTACH {_quoted(database)} AS home; USE home; BEGIN")
+        users = connection.execute("SELECT lower(table_name) FROM duckdb_tables()").fetchall()
+        for name, view in views.items():
+            if (name,) not in users:
+                connection.execute(view)
+        connection.execute("COMMIT")
 
 
 @contextmanager

@@ -94,9 +94,13 @@ class Ui:
         )
         assert reply == {"reloadRepositoryLocation": {"locationOrLoadError": {}}}
 
-    def launch(self, job, asset=None, partition=None):
+    def launch(self, job, asset=None, partition=None, checks=()):
+        """With `checks`, as "Execute all" does among an asset's checks."""
         selector = REPOSITORY | {"jobName": job}
-        if asset:
+        if checks:
+            chosen = [{"assetKey": {"path": asset.split("/")}, "name": name} for name in checks]
+            selector |= {"assetSelection": [], "assetCheckSelection": chosen}
+        elif asset:
             selector["assetSelection"] = [{"path": asset.split("/")}]
         tags = [{"key": "dagster/partition", "value": partition}] if partition else []
         reply = self.ask(
@@ -124,6 +128,12 @@ class Ui:
         events = self.ask(query, id=run)["logsForRun"]["events"]
         messages = "".join(event["error"]["message"] for event in events if event)
         return self.runs(runIds=[run])[0]["status"], messages
+
+    def schedule(self, name):
+        query = """query($which: ScheduleSelector!) { scheduleOrError(scheduleSelector: $which) {
+            ... on Schedule { cronSchedule scheduleState { id status runs { id status } ticks { runIds } } } } }"""
+        found = self.ask(query, which=REPOSITORY | {"scheduleName": name})["scheduleOrError"]
+        return found["scheduleState"] | {"cron": found["cronSchedule"]}
 
     def keys(self, study):
         nodes = self.ask("{ assetNodes { assetKey { path } } }")["assetNodes"]
@@ -175,6 +185,20 @@ class Ui:
                 states[name, key] = status
         return states, failed
 
+    def green(self, study):
+        """The assets that a collapsed group counts as materialized, by the page's rule."""
+        query = """query($keys: [AssetKeyInput!]!) { assetNodes(assetKeys: $keys) { assetKey { path }
+            assetMaterializations(limit: 1) { runId } partitionStats { numPartitions numMaterialized }
+            assetChecksOrError { ... on AssetChecks { checks { executionForLatestMaterialization { status } } } } } }"""
+        found = set()
+        for node in self.ask(query, keys=self.keys(study))["assetNodes"]:
+            checks = [c["executionForLatestMaterialization"] for c in node["assetChecksOrError"]["checks"]]  # fmt: skip
+            folds = node["partitionStats"]
+            whole = len(set(folds.values())) == 1 if folds else node["assetMaterializations"]
+            if whole and not any(check and "FAILED" in check["status"] for check in checks):
+                found.add("/".join(node["assetKey"]["path"]))
+        return found
+
 
 def _failed_since(run, last=None):
     """The page's rule for a red box."""
@@ -185,6 +209,19 @@ def _failed_since(run, last=None):
             last and (last["runId"] == run["id"] or int(last["timestamp"]) > 1000 * run["endTime"])
         )
     )
+
+
+def agreed(ui, project, failed=()):
+    """Assert that the UI shows what the planner knows, and return that."""
+    plan = project.plan()
+    states, shown_as_failed = ui.shown(plan.study.name)
+    assert states == expected(plan)
+    assert shown_as_failed == set(failed)
+    return states
+
+
+def all_fresh(ui, project):
+    return set(agreed(ui, project).values()) == {"FRESH"}
 
 
 def expected(plan):

@@ -1,7 +1,5 @@
 import json
 import socket
-import subprocess
-import sys
 import time
 from dataclasses import replace
 
@@ -11,9 +9,11 @@ import pytest
 from cgassets import tables
 from cgassets.defs import assets
 from cgassets.defs.assets import study_assets
+from cgassets.defs.catalog import UP_TO_DATE
 from cgassets.defs.definitions import definitions
 from cgassets.defs.lineage import SOURCES
 from cgassets.pipeline.graph import steps_of
+from cgassets_tests import forked
 from cgassets_tests.project import relabelled
 
 
@@ -26,13 +26,14 @@ def specs_of(project):
 
 
 def materialize(project, name):
-    """Return the materialization and check evaluations of a run of one asset."""
+    """Return the materialization and the evaluations of the step's checks, of a run of one asset."""
     with dg.DagsterInstance.ephemeral() as instance:
         defined = study_assets(project.home, project.plan().study)
         run = dg.materialize([defined], selection=[key(name)], instance=instance).run_id
         (event,) = instance.all_logs(run, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
         checks = instance.all_logs(run, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    return event.asset_materialization, [c.dagster_event.event_specific_data for c in checks]
+    evaluations = [check.dagster_event.event_specific_data for check in checks]
+    return event.asset_materialization, [e for e in evaluations if e.check_name != UP_TO_DATE]
 
 
 @pytest.mark.slow
@@ -201,15 +202,15 @@ def test_a_taken_port_is_refused(project):
 @pytest.mark.kill
 def test_a_run_killed_while_it_holds_the_gpu_slot_does_not_block_the_next(project):
     project.with_encoders("finetuned", epochs=2).compute(until="tokens.finetuned")
-    killed = subprocess.Popen([sys.executable, "-m", "cgassets", "run", project.path])
+    killed = forked.start(project, "run", project.path)
     try:
         deadline = time.monotonic() + 300
         while not (finished := list(project.home.root.glob("checkpoints/**/inner_0.0.json"))):
-            assert killed.poll() is None and time.monotonic() < deadline
+            assert killed.is_alive() and time.monotonic() < deadline
             time.sleep(0.02)
     finally:
         killed.kill()
-        killed.wait(60)
+        killed.join(60)
     first_fit = finished[0].stat().st_mtime_ns
 
     with dg.DagsterInstance.from_config(str(project.home.dagster)) as instance:

@@ -133,7 +133,7 @@ def test_a_failed_check_publishes_nothing_and_stops_all_downstream(
     if plant is lower_case_the_tokenizer:  # before the checkpoint is pinned
         plant(project, monkeypatch)
     if position := steps.index(step):
-        project.compute(until=steps[position - 1])
+        project.finished(until=steps[position - 1])
     plant(project, monkeypatch)
 
     plan, downstream = project.plan(), [step]
@@ -173,7 +173,7 @@ def test_a_failed_check_publishes_nothing_and_stops_all_downstream(
 
 @pytest.mark.slow
 def test_a_failed_fold_ends_the_command_before_the_summary(project, monkeypatch):
-    give_no_probability(project, monkeypatch)
+    give_no_probability(project.finished(until="splits"), monkeypatch)
     _, error = project.run()
     assert "The check one_prediction_per_gene failed" in error
     assert project.plan().task("summary").status == "missing"

@@ -1,21 +1,23 @@
 """Dagster's record equals the planner's, whatever happened. Dagster's own code is the judge."""
 
-import multiprocessing
 import os
 import random
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import dagster as dg
 import pytest
 from dagster._core.asset_graph_view.asset_graph_view import AssetGraphView
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 
-from cgassets.commands import cli
+from cgassets.defs.adapter.events import EventLog
 from cgassets.defs.assets import study_assets
 from cgassets.defs.catalog import assets_of, partition_key
-from cgassets.defs.record import Record
+from cgassets.defs.instance import load_instance
+from cgassets_tests import forked
+from cgassets_tests.defs.in_process import after_a_run
 from cgassets_tests.defs.served import expected
 
 pytestmark = pytest.mark.slow
@@ -25,7 +27,7 @@ def recorded(project, plan):
     """Each asset's and partition's state, and those that show as failed or under way."""
     definitions = dg.Definitions([study_assets(project.home, plan.study)])
     graph, states, marked = definitions.resolve_asset_graph(), {}, set()
-    with dg.DagsterInstance.from_config(str(project.home.dagster)) as instance:
+    with load_instance(project.home.dagster) as instance:
         judge = CachingStaleStatusResolver(
             instance, graph, AssetGraphView.for_test(definitions, instance)
         )
@@ -49,30 +51,22 @@ def recorded(project, plan):
     return states, marked
 
 
-def run_and_die(home, study, events):
-    """Run the study, and kill the process just before it would write one event too many."""
-    log, left = Record._log, iter(range(events))
+def die_after(events):
+    """Have the process killed just before it would write one event too many."""
+    write, left = EventLog._write, iter(range(events))
 
-    def log_or_die(*arguments):
+    def write_or_die(*arguments):
         if next(left, None) is None:
             os.kill(os.getpid(), signal.SIGKILL)
-        log(*arguments)
+        write(*arguments)
 
-    Record._log = log_or_die
-    os.environ["CGASSETS_HOME"], sys.argv = str(home), ["cgassets", "run", str(study)]
-    cli.main()
+    EventLog._write = write_or_die
 
 
 def kill(project, chance):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "cgassets.commands.running", "cgassets.report.page"])
-    process = context.Process(
-        target=run_and_die, args=(project.home.root, project.path, chance.randrange(90))
-    )
-    process.start()
-    process.join(200)
-    process.kill()
-    assert process.exitcode in (0, -signal.SIGKILL)
+    doom = partial(die_after, chance.randrange(90))
+    process = forked.start(project, "run", project.path, prepare=doom)
+    assert forked.exit_code(process) in (0, -signal.SIGKILL)
 
 
 def run(project, chance):
@@ -118,6 +112,7 @@ def test_after_random_edits_runs_kills_and_cleans_dagster_shows_the_plan(project
     chance, seen = random.Random(1), set()
     changes = [edit_the_study] * 5 + [edit_the_labels, damage_a_table] * 2 + [clean]
     chance.shuffle(changes)
+    after_a_run(project)
     actions = [run]
     for change in changes:
         actions += [change, *chance.choice([[run], [kill], [kill, run], []])]
@@ -140,7 +135,7 @@ def test_commands_import_dagster_only_if_its_record_is_behind(project):
         done = subprocess.run(line, capture_output=True, text=True, check=True, timeout=200)
         return " dagster._core\n" in done.stderr
 
-    assert project.run()[1] is None
+    after_a_run(project)
     assert not any(
         imports_dagster(*line)
         for line in (["run", "mine"], ["status", "demo"], ["sql", "SELECT 1"])

@@ -1,11 +1,20 @@
+from contextlib import suppress
+from itertools import product
+
 import dagster as dg
 import pytest
+from dagster._utils.schedules import is_valid_cron_schedule
+from pydantic import TypeAdapter, ValidationError
 
+from cgassets.config.operation import Cron
 from cgassets.core.errors import InputError
 from cgassets.defs.backfills import launch_backfill
 from cgassets.defs.definitions import definitions
 from cgassets.defs.instance import open_instance
 from cgassets.defs.work import stop_if_terminated
+from cgassets_tests.defs.in_process import after_a_run
+
+CRON = TypeAdapter(Cron)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +29,7 @@ def test_a_schedule_is_off_unless_the_study_sets_one(project, setting, cron, sta
 
 @pytest.mark.slow
 def test_a_tick_skips_and_says_why_and_clean_refuses_during_a_backfill(project):
-    project.compute(until=None)
+    after_a_run(project)
     schedule = definitions().resolve_schedule_def("refresh_mine")
     with open_instance(project.home) as instance:
 
@@ -54,3 +63,13 @@ def test_terminating_the_schedules_run_cancels_its_backfill(project, monkeypatch
         job.execute_in_process(instance=instance, raise_on_error=False)
         assert [backfill.status.value for backfill in instance.get_backfills()] == ["CANCELING"]
         assert [run.status.value for run in instance.get_runs()] == ["CANCELED"]
+
+
+def test_dagster_reads_every_schedule_that_a_study_may_have():
+    items = "* 0 1 7 12 30 31 L LW 5L 5W fri feb 5#2 1#1 1-5 5-1 mon-fri */2 L/2 5/2".split()  # noqa: SIM905
+    fields, accepted = [*items, *map(",".join, product(items, repeat=2))], set()
+    for form, field in product(("0 2 {} * *", "0 2 {} 2 *", "0 2 * {} *", "0 2 * * {}"), fields):
+        with suppress(ValidationError):
+            accepted.add(CRON.validate_python(form.format(field)))
+    assert accepted > {"0 2 L * *", "0 2 * * 5#2,1#1", "0 2 * * mon-fri"}
+    assert [cron for cron in accepted if not is_valid_cron_schedule(cron)] == []

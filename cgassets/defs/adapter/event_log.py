@@ -2,15 +2,16 @@
 
 The stock class builds an engine, opens the file and checkpoints it for every statement, which
 takes a quarter of a baseline study's time (`benchmarks/launching.py`). The files are the same, so
-the UI reads them with the stock class. This overrides private methods: Dagster's version is capped,
-and a test reads a run back.
+the stock class reads them too.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, Self
 
+from dagster import EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from sqlalchemy import Connection, Engine, StaticPool, create_engine
 
@@ -19,7 +20,7 @@ BUSY_SECONDS = 60
 
 class KeptOpenEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
-        self._engine = lru_cache(maxsize=2)(self._open)  # the index, and the run at hand
+        self._engine = lru_cache(maxsize=3)(self._open)  # the index, this run, and no run
         self.has_table = lru_cache(super().has_table)  # type: ignore[method-assign]
         super().__init__(base_dir, inst_data)
 
@@ -44,3 +45,8 @@ class KeptOpenEventLog(SqliteEventLogStorage):
         engine = self._engine(shard)
         with self._db_lock, engine.begin() as connection:
             yield connection
+
+    def store_event(self, event: EventLogEntry) -> None:
+        super().store_event(event)
+        # A run's page follows this file, whose own bytes change only at a checkpoint.
+        os.utime(self.path_for_shard(event.run_id))
