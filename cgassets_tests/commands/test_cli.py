@@ -6,6 +6,7 @@ import pytest
 
 from cgassets.core.progress import Ticker
 from cgassets.study import load_study
+from cgassets_tests.defs.in_process import after_a_run
 
 
 def count_runs(project):
@@ -48,7 +49,7 @@ def keep_genes(*numbers):
 )  # fmt: skip
 @pytest.mark.slow
 def test_bad_input_gets_a_message_and_loses_nothing(project, spoil, message):
-    project.compute()
+    after_a_run(project)
     inputs = {path: path.read_bytes() for path in project.folder.glob("*.*")}
     results = sorted(project.home.tables.glob("summary/mine.*"))
     spoil(project)
@@ -125,7 +126,7 @@ def test_clean_says_what_will_go_asks_and_spares_other_studies(project, monkeypa
 
 @pytest.mark.slow
 def test_clean_deletes_nothing_that_no_receipt_names(project):
-    project.compute(until=None)
+    project.finished(until=None)
     theirs = [
         project.home.root / folder / "mine" / "model.safetensors"
         for folder in ("models", "checkpoints", "reports", "slurm")

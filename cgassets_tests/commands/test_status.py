@@ -15,7 +15,7 @@ def rows(project):
 
 def test_bare_status_gives_each_study_a_line_with_its_date_and_answer(project):
     days = [date.today()]
-    project.compute(until=None)
+    project.finished().compute(until=None)
     days.append(date.today())
     answer = project.plan().task("report").published.notes["answer"]
     project.write("other.toml", project.path.read_text().replace('"mine"', '"unrun"'))
@@ -35,7 +35,7 @@ def test_bare_status_gives_each_study_a_line_with_its_date_and_answer(project):
 
 
 def test_status_of_one_study_says_why_a_step_is_outdated(project):
-    project.compute()
+    project.finished()
     splits = project.settings["splits"]
     project.configure(splits=splits | {"seed": 7})
     shown = rows(project)

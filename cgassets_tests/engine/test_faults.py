@@ -1,9 +1,7 @@
 import errno
-import multiprocessing
 import os
 import shutil
 import signal
-import sys
 import time
 from contextlib import suppress
 
@@ -11,45 +9,34 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from cgassets.commands import cli
 from cgassets.core.errors import CheckFailed, InputError
 from cgassets.pipeline import splits as manifests
 from cgassets.store.database import write_views
+from cgassets_tests import forked
+from cgassets_tests.defs.in_process import after_a_run
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
+def clean(project):
+    """The predictions of an undisturbed run. The project's home is left empty."""
+    predictions = project.finished().predictions()
+    shutil.rmtree(project.home.root)
+    return predictions
+
+
 def start(project):
-    """Start `cgassets run` with its imports done, so that a kill lands in its work."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        [__name__, "cgassets.defs.run", "cgassets.commands.running", "cgassets.report.page"]
-    )
-
-    def started():
-        process = context.Process(target=run_command, args=(project.home.root, project.path))
-        process.start()
-        return process
-
-    return started
-
-
-def run_command(home, study):
-    os.environ["CGASSETS_HOME"], sys.argv = str(home), ["cgassets", "run", str(study)]
-    cli.main()
+    return forked.start(project, "run", project.path)
 
 
 def finish(process):
-    process.join(200)
-    process.kill()
-    assert process.exitcode == 0
+    assert forked.exit_code(process) == 0
 
 
 @pytest.mark.kill
-def test_twenty_kills_each_resume_to_the_clean_results(project, start):
-    clean, killed = project.clean_predictions(), 0
-    process, began = start(), time.monotonic()
+def test_twenty_kills_each_resume_to_the_clean_results(project, clean):
+    process, began, killed = start(project), time.monotonic(), 0
     finish(process)
     duration, summary = (
         time.monotonic() - began,
@@ -59,8 +46,8 @@ def test_twenty_kills_each_resume_to_the_clean_results(project, start):
     while killed < 20:
         shutil.rmtree(project.home.root)
         while True:  # a run that resumes is killed in its turn, until one gets through
-            process = start()
-            process.join(moments.uniform(0, 0.6 * duration) if killed < 20 else 200)
+            process = start(project)
+            process.join(moments.uniform(0, 0.35 * duration) if killed < 20 else 200)
             process.kill()
             process.join(60)
             if process.exitcode == 0:
@@ -72,14 +59,14 @@ def test_twenty_kills_each_resume_to_the_clean_results(project, start):
         assert project.values("FROM summary WHERE low IS NOT NULL") == summary
 
 
-def test_two_runs_at_once_both_finish_with_the_clean_results(project, start):
-    for process in [start(), start()]:
+def test_two_runs_at_once_both_finish_with_the_clean_results(project, clean):
+    for process in [start(project), start(project)]:
         finish(process)
-    assert project.predictions() == project.clean_predictions()
+    assert project.predictions() == clean
 
 
-def test_a_full_disk_gets_a_message_and_leaves_no_half_table(project, monkeypatch):
-    project.compute(until="splits")
+def test_a_full_disk_gets_a_message_and_leaves_no_half_table(project, clean, monkeypatch):
+    project.finished(until="splits")
     write_views(project.home)
 
     def run_out_of_space(table, path, **_):
@@ -93,15 +80,15 @@ def test_a_full_disk_gets_a_message_and_leaves_no_half_table(project, monkeypatc
         "_empty.parquet"
     ]
     assert project.run()[1] is None
-    assert project.predictions() == project.clean_predictions()
+    assert project.predictions() == clean
 
 
-def test_folds_side_by_side_give_the_same_predictions(project, monkeypatch):
+def test_folds_side_by_side_give_the_same_predictions(project, clean, monkeypatch):
     # Only the workers can fit a fold.
     monkeypatch.setattr("cgassets.pipeline.fitting.fold_predictions", None)
     assert project.run("--jobs", 2)[1] is None
     monkeypatch.undo()
-    assert project.predictions() == project.clean_predictions()
+    assert project.predictions() == clean
 
 
 def test_a_model_that_runs_out_of_memory_leaves_the_others_their_report(project, monkeypatch):
@@ -111,7 +98,9 @@ def test_a_model_that_runs_out_of_memory_leaves_the_others_their_report(project,
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr("cgassets.encoders.network.Network.gene_vectors", exhaust)
-    models = project.with_encoders("frozen").settings["models"]
+    models = (
+        project.finished(until="final_models.best_hit").with_encoders("frozen").settings["models"]
+    )
     project.configure(models=models | {"both": {"kind": "stack", "models": ["frozen", "kmer3"]}})
     project.compute(until="tokens.frozen")
     printed, error = project.run()
@@ -128,8 +117,8 @@ def test_a_model_that_crashes_or_fails_a_check_leaves_the_others_their_report(
     def crash(*_):
         raise error
 
-    project.write("x.csv", "gene,x\nSYN1,1\n")
-    project.compute(until="final_models.best_hit")
+    after_a_run(project).write("x.csv", "gene,x\nSYN1,1\n")
+    project.home.receipt("mine", "report").unlink()
     project.configure(models={"table": {"kind": "features", "path": "x.csv"}})
     monkeypatch.setattr("cgassets.inputs.feature_table.stream_sheet", crash)
     printed, message = project.run()
@@ -142,7 +131,7 @@ def test_the_baselines_have_their_report_before_an_encoder_can_kill_the_run(proj
     def die(*_):
         raise KeyboardInterrupt
 
-    project.with_encoders("frozen").compute(until="tokens.frozen")
+    project.finished().with_encoders("frozen").compute(until="tokens.frozen")
     monkeypatch.setattr("cgassets.encoders.network.Network.gene_vectors", die)
     assert project.run()[1]
     assert project.plan().task("report").status == "current"

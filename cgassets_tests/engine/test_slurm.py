@@ -7,7 +7,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pytest
 import submitit
 
 from cgassets.engine import executors
+from cgassets_tests import forked
 from cgassets_tests.project import free_port, wait_until
 
 pytestmark = pytest.mark.slurm
@@ -123,11 +123,11 @@ def test_the_folds_are_queued_at_once_and_cancelled_with_the_run(project, cluste
     def queued():
         return len(output_of("squeue", "--noheader", "--partition=closed").splitlines())
 
-    run = subprocess.Popen([sys.executable, "-m", "cgassets", "run", project.path])
+    run = forked.start(project, "run", project.path)
     try:
         wait_until(lambda: queued() == 10)
-        run.send_signal(signal.SIGINT)
-        assert run.wait(120) != 0
+        os.kill(run.pid, signal.SIGINT)
+        assert forked.exit_code(run) == 130
     finally:
         run.kill()
     assert queued() == 0

@@ -3,6 +3,7 @@ import shutil
 import duckdb
 
 from cgassets import tables
+from cgassets.commands.query import show_query
 from cgassets.store.analysis_views import ANALYSIS_VIEWS
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
@@ -31,7 +32,7 @@ def test_an_open_connection_blocks_nothing_and_sees_only_current_results(project
 
 
 def test_a_moved_home_keeps_its_views_and_the_users_tables(project, tmp_path):
-    project.compute()
+    project.finished()
     write_views(project.home)
     with duckdb.connect(project.home.database) as user:
         user.sql("CREATE TABLE notes AS SELECT 42 AS answer")
@@ -49,7 +50,7 @@ def test_a_moved_home_keeps_its_views_and_the_users_tables(project, tmp_path):
 
 
 def test_a_truncated_file_fails_no_query_after_the_next_command(project):
-    project.compute()
+    project.finished()
     for path in project.home.tables.glob("fold_predictions/*kmer3*"):
         path.write_bytes(path.read_bytes()[:100])
     assert "2 damaged" in project.cli("status")[0]
@@ -84,3 +85,17 @@ def test_the_ready_views_answer_and_every_column_has_a_comment(project):
         "kmer6": 14,
     }
     assert attrition == [("labels", "unannotated", 1), ("reference", "not in the FASTA file", 2)]
+
+
+def test_a_database_that_cannot_be_written_gets_a_warning_and_stops_no_query(project, capsys):
+    project.finished().home.database.write_text("not a database")
+    show_query(project.home, MODELS, as_csv=True)
+    printed, warned = capsys.readouterr()
+    assert printed.split()[-1] == "5"
+    assert f"warning: {project.home.database}: its views were not updated" in warned
+    assert "not a valid DuckDB database" in warned
+
+    project.home.database.unlink()
+    project.cli("status")
+    with duckdb.connect(project.home.database) as user:
+        assert user.sql(MODELS).fetchall() == [(5,)]

@@ -8,7 +8,7 @@ import pytest
 from cgassets.core.errors import InputError
 from cgassets.core.files import stamp
 from cgassets.engine import runner
-from cgassets.pipeline.graph import data
+from cgassets.pipeline import sequences
 from cgassets.steps.step import Step
 from cgassets.store.home import Home
 from cgassets.study.registry import register
@@ -23,7 +23,7 @@ def with_windows_raised(*arguments, **keywords):
 
 @pytest.mark.slow
 def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
-    project.with_encoders("frozen").compute()
+    project.with_encoders("frozen").finished()
     (project.folder / "cds.fasta").touch()
     assert project.compute() == set()
 
@@ -33,7 +33,7 @@ def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
     project.configure(bootstrap={"draws": 21})
     assert project.compute() == RESULTS - {"reliability", "answers"}
 
-    monkeypatch.setattr(data, "Step", with_windows_raised)
+    monkeypatch.setattr(sequences, "Step", with_windows_raised)
     assert project.compute() == {"windows"}  # its result is the same
 
     project.configure(splits=project.settings["splits"] | {"settings": ["stratified", "grouped"]})
@@ -64,7 +64,7 @@ def test_a_change_reruns_only_what_it_touches(project, monkeypatch):
 )
 @pytest.mark.slow
 def test_a_damaged_file_is_hidden_and_computed_again(project, damage):
-    project.compute()
+    project.finished()
     clean = project.predictions()
     damage(next(project.home.tables.glob("fold_predictions/*kmer3*")))
     assert project.sql("SELECT * FROM summary").empty
@@ -90,6 +90,7 @@ def test_the_identity_follows_the_results_not_the_place(project, tmp_path):
         ((found,),) = project.values("SELECT DISTINCT identity FROM manifest")
         return found
 
+    project.finished()
     first = identity()
     assert {"source", "artifact", "software"} == set(
         project.sql("SELECT kind FROM manifest")["kind"]
@@ -101,7 +102,7 @@ def test_the_identity_follows_the_results_not_the_place(project, tmp_path):
 
 
 def test_results_outlast_their_inputs_and_a_newer_format_is_refused(project):
-    project.with_encoders("frozen").compute()
+    project.with_encoders("frozen").finished()
     project.append("encoder/config.json", "\n")
     assert "checkpoints.frozen" in project.compute()
     (project.folder / "cds.fasta").unlink()
@@ -132,7 +133,7 @@ def test_another_file_with_the_same_size_and_times_is_read(project, monkeypatch)
 
 
 def test_naming_a_file_that_does_not_exist_outdates_the_study(project):
-    project.compute()
+    project.finished()
     project.configure(labels=[{"path": "typo.tsv"}])
     assert project.sql("FROM summary").empty
     assert "label_records is outdated" in project.cli("verify", "mine")[1]
@@ -148,7 +149,7 @@ def test_naming_a_file_that_does_not_exist_outdates_the_study(project):
 
 @pytest.mark.slow
 def test_an_outdated_report_says_so_until_the_edit_is_undone(project):
-    project.compute(until="report")
+    project.finished(until=None)
     report, splits = project.home.report("mine"), project.settings["splits"]
     written = report.read_bytes()
     project.configure(splits=splits | {"seed": 7}).cli("status")

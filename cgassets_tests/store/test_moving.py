@@ -19,7 +19,7 @@ def use_home(monkeypatch, root):
 
 
 def test_a_copied_project_reads_its_own_files(project, tmp_path_factory, monkeypatch):
-    project.compute()
+    project.finished()
     copy = shutil.copytree(project.folder, tmp_path_factory.mktemp("copy") / "project")
     use_home(monkeypatch, copy / "home")
     (copy / "labels.tsv").write_text("symbol\tlabel\nSYN1\tOG\n")
@@ -29,7 +29,7 @@ def test_a_copied_project_reads_its_own_files(project, tmp_path_factory, monkeyp
 
 
 def test_a_moved_project_keeps_its_status_and_its_views(project, tmp_path_factory, monkeypatch):
-    project.compute()
+    project.finished()
     project.cli("status")
     moved = shutil.move(project.folder, tmp_path_factory.mktemp("moved") / "project")
     home = use_home(monkeypatch, moved / "home")

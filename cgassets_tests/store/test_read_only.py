@@ -25,7 +25,7 @@ def chmod(mode, folder):
 
 
 def test_a_read_only_copy_answers_and_shows_only_what_is_current(project, monkeypatch):
-    project.compute(until=None)
+    project.finished(until=None)
     line = project.cli("status")[0]
     copy = shutil.copytree(project.home.root, project.folder / "archive" / "home")
     monkeypatch.setenv("CGASSETS_HOME", str(copy))
