@@ -93,20 +93,20 @@ class Work:
 
     def conclude(self, models: Collection[str]) -> list[InputError]:
         """Record the tables that several tasks wrote, and return the files that are missing."""
-        self.stop_if_edited()
-        plan = Plan(self.home, self.study)
+        plan = Plan(self.home, _as_it_is_now(self.home, self.study))
+        if plan.task("report").status != "current":  # else any edit has changed no result
+            self.stop_if_edited()
         for asset in self._unrecorded.values():
             if (state := state_of(plan, asset)).status == "current":
                 self.record.materialized(asset, None, state)
         return plan.files_out_of_reach(models)
 
     def stop_if_edited(self) -> None:
-        """Raise an InputError if an edit since the run began leaves the study without a report."""
-        study = _as_it_is_now(self.home, self.study)
-        if study is not self.study and Plan(self.home, study).task("report").status != "current":
+        """Raise an InputError if the study's file has changed since the run began."""
+        if _as_it_is_now(self.home, self.study) is not self.study:
             raise InputError(
-                f"{study.file} was edited during this run, so {study.name} is not up to date. "
-                "Run it again: the results that the edit does not touch are kept."
+                f"{self.study.file} was edited during this run. Run {self.study.name} again: the "
+                "results that the edit does not touch are kept."
             )
 
     def selection(self, wanted: dict[str, Sequence[Fold | None]]) -> list[Exception]:
