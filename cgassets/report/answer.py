@@ -113,7 +113,7 @@ def row_in_words(evidence: Evidence, row: Row) -> str:
 
 def _is_auroc(row: Row) -> bool:
     """Return whether the row is of a model that ranks the genes but calls no class."""
-    return pd.notna(row["metric"]) and row["metric"] == "auroc"
+    return bool(pd.notna(row["metric"]) and row["metric"] == "auroc")
 
 
 def _gap(evidence: Evidence, row: Row) -> str:

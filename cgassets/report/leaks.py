@@ -106,6 +106,9 @@ def _published_leak(evidence: Evidence) -> Iterator[str]:
             "given pairs of relatives."
         )
         return
+    if not counts["related"]:
+        yield f"None of the {counts['genes']:,} published test {noun}s has a relative in training."
+        return
     yield (
         f"Of the {counts['genes']:,} published test {noun}s, {counts['related']:,} "
         f"({counts['related'] / counts['genes']:.0%}) have a relative in training, and "

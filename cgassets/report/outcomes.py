@@ -93,11 +93,12 @@ def _draw_roc(panel: Axes, predictions: pd.DataFrame) -> None:
     panel.set(xlabel="False positive rate", ylabel="True positive rate")
 
 
-def _roc(rows: pd.DataFrame) -> list[Floats]:
+def _roc(rows: pd.DataFrame) -> tuple[Floats, Floats]:
     """Return the false and the true positive rate at each threshold, from the highest."""
     genes = rows["positive"].to_numpy(), rows["probability"].to_numpy(), np.ones(len(rows))
     positives, negatives = counts_by_rank(*genes)
-    return [np.append(0, counts.cumsum() / counts.sum()) for counts in (negatives, positives)]
+    false, true = (np.append(0, found.cumsum() / found.sum()) for found in (negatives, positives))
+    return false, true
 
 
 def _draw_reliability(panel: Axes, reliability: pd.DataFrame) -> None:
