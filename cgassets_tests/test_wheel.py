@@ -1,6 +1,7 @@
 """The package as a user gets it, and the one real table in it."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -42,8 +43,8 @@ def test_oncogenes_runs_from_it_and_finishes_its_baselines_without_the_encoder(w
         study.write("\n[splits]\nouter_folds = 2\ninner_folds = 2\n[bootstrap]\ndraws = 50\n")
     run = python("-m", "cgassets", "run", "oncogenes")
     assert "The model esm2_8m did not run" in run.stderr
-    assert "678 genes: 448 oncogenes (OG) and 230 tumor suppressors (TSG)" in run.stdout
-    assert all(setting in run.stdout for setting in ("stratified", "grouped", "domain"))
+    assert "Read 678 proteins" in run.stdout and "448 OG, 230 TSG" in run.stdout
+    assert re.search("Random +Close relatives +Relatives", run.stdout)  # all three settings
     assert (tmp_path / "home/reports/oncogenes.html").exists()
     assert "CC BY 4.0" in (tmp_path / "home/studies/oncogenes/CREDITS.md").read_text()
 

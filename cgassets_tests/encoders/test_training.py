@@ -171,7 +171,7 @@ def run_fold(classifier, folder, target="two", genes=48, tests=200, shuffled=Fal
     learner = FinetunedLearner(model, FOLD, classifier, windows, folder, inner_folds=3)
     outcome = evaluate_fold(learner, Training.of(train, kind), list(windows)[genes:])
     truth = kind.encode(table["label"][genes:])
-    scores = kind.score_columns(truth, outcome.outputs, outcome.decision)
+    scores = kind.codec.score_columns(truth, outcome.outputs, outcome.decision)
     return outcome, scores[kind.wording.column]
 
 

@@ -35,13 +35,20 @@ def test_a_file_may_cover_more_genes_than_the_study(tmp_path, kind, genome, in_f
 @pytest.mark.parametrize("kind", ["edges", "groups"])
 @pytest.mark.parametrize(
     ("size", "right", "spelling"),
-    [(200, 4, "{}_HUMAN"), (200, 80, "sp|P1|{}"), (200, 20, "X{}"), (4000, 4, "X{}"), (4000, 80, "{}.1")],
+    [(200, 4, "{}_HUMAN"), (200, 80, "sp_P1_{}"), (200, 20, "X{}"), (4000, 4, "X{}"), (4000, 80, "{}.1")],
 )  # fmt: skip
 def test_a_file_that_spells_most_genes_otherwise_is_refused(tmp_path, kind, size, right, spelling):
     names = GENOME[:right] + [spelling.format(gene) for gene in GENOME[right:size]]
     wrong, rows = (n if kind == "groups" else n * 3 // 4 for n in (size - right, size))
     with pytest.raises(InputError, match=f"given.csv: {wrong:,} of {rows:,} rows name a gene"):
         read(tmp_path, kind, names, GENOME[:200])
+
+
+@pytest.mark.parametrize("kind", ["edges", "groups"])
+def test_a_name_inside_a_fasta_id_is_found(tmp_path, kind):
+    names = GENOME[:200]
+    found = read(tmp_path, kind, [f"sp|P1|{gene}" for gene in names], names)
+    assert found.equals(read(tmp_path, kind, names, names))
 
 
 def test_identical_proteins_share_a_component_whatever_is_given(project):
