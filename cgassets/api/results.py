@@ -21,7 +21,7 @@ from cgassets.store.home import Home
 from cgassets.store.receipts import Receipt
 from cgassets.study import Study
 
-Sequences = pd.DataFrame | Iterable[str]
+type Sequences = pd.DataFrame | Iterable[str]
 
 
 class AnyResults(ABC):
