@@ -50,7 +50,10 @@ def _copy_results(plan: Plan, new: Home) -> None:
         sources = {
             key: one.model_copy(update={"paths": []}) for key, one in receipt.sources.items()
         }
-        write_receipt(new.receipt(name, task.id), receipt.model_copy(update={"sources": sources}))
+        write_receipt(
+            new.receipt(name, task.id),
+            receipt.model_copy(update={"sources": sources, "edited": {}}),
+        )
     copied: dict[tuple[int, int], Path] = {}  # by inode, since two models may share an encoder
     for file in dict.fromkeys(files):
         copy, status = new.root / home.relative(file), file.stat()
