@@ -107,10 +107,10 @@ def _answer(
         reason = "a test takes at least two sets of different sequences, whose leads differ"
     elif answer == "yes" and (leaky := next((one for one in group if one.leak), None)):
         answer, reason = "undecided", f"in {leaky.study}, {leaky.leak}"
-    widest = max(one.widest for comparison in group for one in comparison.leads.values())
+    rivals = [one.leads[one.stand_in_for(rival)] for one in group]
     test = {
-        "low": np.maximum(-widest, lead.low(alpha_low)),
-        "high": np.minimum(widest, lead.high(alpha_high)),
+        "low": np.maximum(min(one.lowest for one in rivals), lead.low(alpha_low)),
+        "high": np.minimum(max(one.highest for one in rivals), lead.high(alpha_high)),
         "p_value": np.max([one.p_value for one in pooled.values()]),
     }
     return (dict.fromkeys(test, np.nan) if reason else test) | {
