@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import dagster as dg
 import pytest
@@ -15,11 +16,13 @@ def count_runs(project):
 
 
 @pytest.mark.slow
-def test_run_prints_table_2_and_a_second_run_does_no_work(project):
+def test_run_prints_the_scores_and_a_second_run_does_no_work(project):
     project.configure(models={f"kmer{k}": {"kind": "kmer", "k": k} for k in (1, 2, 4)})
     printed, error = project.run("--only", "kmer1", "kmer2")
     assert error is None
-    assert "50.00 [50.00, 50.00]" in printed
+    assert re.search(r"prior +baseline +50\.0\n", printed)
+    prior = "FROM summary WHERE model = 'prior' AND metric = 'balanced_accuracy'"
+    assert project.values(f"SELECT estimate, low, high {prior}") == [[0.5, 0.5, 0.5]]
     assert "Pending: kmer4" in printed
     assert len(project.sql("SELECT DISTINCT model FROM summary")) == 7
     assert "2 missing" in project.cli("status", "mine")[0]
@@ -43,7 +46,7 @@ def keep_genes(*numbers):
         (lambda p: p.write("cds.fasta", ">P1\nATG\n"), "cds.fasta: the labels and the sequences share no gene"),
         (lambda p: p.configure(labels=[{"path": "labels.tsv", "sha256": "f" * 64}]), "labels.tsv: its SHA-256 is"),
         (lambda p: (p.folder / "cds.fasta").unlink(), "cds.fasta: no such file"),
-        (keep_genes(1, 2, 3, 4, 5), "Too few components for the 2 grouped outer folds"),
+        (keep_genes(1, 2, 3, 4, 5), "There can be no grouped folds, because 3 of the 5 genes are one family"),
         (lambda p: keep_genes(1, 2, 3, 4, 5)(p.configure(splits={})), "Too few genes for the 5 stratified outer folds"),
     ],
 )  # fmt: skip
