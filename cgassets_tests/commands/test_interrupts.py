@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from cgassets.commands import status
-from cgassets.pipeline import labels
+from cgassets.inputs.labels import audit
 from cgassets_tests.project import wait_until
 
 
@@ -51,7 +51,7 @@ def test_whatever_becomes_of_the_interrupt_the_status_is_130(project, monkeypatc
 def test_a_run_stops_on_an_interrupt_that_looks_like_a_crash(project, monkeypatch):
     from cgassets.defs.instance import open_instance
 
-    monkeypatch.setattr(labels, "audit", disguised)
+    monkeypatch.setattr(audit, "audit", disguised)
     assert project.run()[1] == 130
     with open_instance(project.home) as instance:
         assert [run.status.value for run in instance.get_runs()] == ["CANCELED"]

@@ -1,6 +1,7 @@
 """Each check gets its fault planted in the code that it guards."""
 
 from dataclasses import replace
+from importlib import import_module
 
 import dagster as dg
 import pandas as pd
@@ -14,13 +15,17 @@ from cgassets.encoders.device import Device
 from cgassets.encoders.network import Network
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.encoders.weights import Weights
-from cgassets.folds import drawing
+from cgassets.folds import drawing, dropping
+from cgassets.inputs.labels import audit
 from cgassets.kinds import finetuned
-from cgassets.pipeline import fitting as folds
-from cgassets.pipeline import labels, sequences
-from cgassets.sequences import quality
+from cgassets.models import nested
+from cgassets.sequences import quality, windows
 from cgassets.steps.context import StepContext
 from cgassets.steps.invariants import DESCRIPTIONS
+
+# If these were first imported while a fault is planted, they would keep it for later tests.
+for module in ("encoders.codons", "folds.positions", "statistics.permutation"):
+    import_module(f"cgassets.{module}")
 
 
 def spoil(owner, name, change):
@@ -79,7 +84,7 @@ def change_read_predictions(change):
 
 
 give_no_probability = spoil(
-    folds,
+    nested,
     "evaluate_fold",
     lambda outcome: replace(outcome, outputs=outcome.outputs - 1),
 )
@@ -89,18 +94,18 @@ FAULTS = [
     ("hashes", "label_records", pin_a_wrong_hash),
     ("hashes", "proteins", alter_the_published_cds),
     ("hashes", "cds", spoil(quality, "text_sha256", lambda digest: digest[::-1])),
-    ("schema", "cohort", spoil(labels, "audit", lambda cohort: cohort.drop(columns="consensus"))),
-    ("schema", "cohort", spoil(labels, "audit", lambda cohort: cohort.assign(consensus="yes"))),
-    ("schema", "cohort", spoil(labels, "audit", lambda cohort: cohort.assign(group_id="same"))),
-    ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda windows: windows[1:])),
-    ("window_coverage", "windows", spoil(sequences, "cut_windows", lambda w: w.assign(start=0))),
+    ("schema", "cohort", spoil(audit, "audit", lambda cohort: cohort.drop(columns="consensus"))),
+    ("schema", "cohort", spoil(audit, "audit", lambda cohort: cohort.assign(consensus="yes"))),
+    ("schema", "cohort", spoil(audit, "audit", lambda cohort: cohort.assign(group_id="same"))),
+    ("window_coverage", "windows", spoil(windows, "cut_windows", lambda w: w[1:])),
+    ("window_coverage", "windows", spoil(windows, "cut_windows", lambda w: w.assign(start=0))),
     ("genes_disjoint", "splits", spoil(drawing, "draw_splits", lambda s: pd.concat([s, s[s["role"] == "test"][:1].assign(role="train", inner_fold=0)]))),
     ("genes_disjoint", "splits", spoil(drawing, "draw_splits", lambda s: pd.concat([s, s[s["inner_fold"] == 0][:1].assign(inner_fold=1)]))),
     ("components_disjoint", "splits", move_a_relative("test")),
     ("components_disjoint", "splits", move_a_relative("train")),
     ("both_classes", "splits", spoil(drawing, "draw_splits", lambda s: s[(s["role"] == "train") | (s["label"] == "OG")])),
     ("both_classes", "splits", spoil(drawing, "draw_splits", lambda s: s[s["inner_fold"].fillna(0) == 0])),
-    ("relatives_dropped", "fold_predictions.kmer3", spoil(folds, "recorded_cuts", lambda _: pd.DataFrame([(f"symbol:SYN{a}", f"symbol:SYN{a + 1}") for a in range(1, 30)], columns=["gene_a", "gene_b"]))),
+    ("relatives_dropped", "fold_predictions.kmer3", spoil(dropping, "recorded_cuts", lambda _: pd.DataFrame([(f"symbol:SYN{a}", f"symbol:SYN{a + 1}") for a in range(1, 30)], columns=["gene_a", "gene_b"]))),
     ("one_prediction_per_gene", "fold_predictions.kmer3", give_no_probability),
     ("one_prediction_per_gene", "fold_predictions.kmer3", spoil(StepContext, "read_input", lambda rows: rows.sample(frac=0.8, random_state=0))),
     ("one_prediction_per_gene", "summary", change_read_predictions(lambda rows: rows[1:])),

@@ -120,7 +120,7 @@ def test_a_model_that_crashes_or_fails_a_check_leaves_the_others_their_report(
     after_a_run(project).write("x.csv", "gene,x\nSYN1,1\n")
     project.home.receipt("mine", "report").unlink()
     project.configure(models={"table": {"kind": "features", "path": "x.csv"}})
-    monkeypatch.setattr("cgassets.inputs.feature_table.stream_sheet", crash)
+    monkeypatch.setattr("cgassets.inputs.feature_table.read_features", crash)
     printed, message = project.run()
     assert "The model table did not run" in message and "a bug" in message
     assert "Pending: table" in printed
