@@ -110,7 +110,7 @@ def _details(evidence: SuiteEvidence, main: list[Section], every: list[Section])
             row, sentences, _ = section.answers[0]
             yield f"On the published splits, the answer is {row['answer']}. {sentences[0]}"
     if weak := [study.name for study in evidence.studies if not study.baseline_choice.strong]:
-        yield f"The strong baselines did not run in {', '.join(weak)}, so a yes says less."
+        yield f"The strong baselines did not run in {', '.join(weak)}."
     if evidence.left_out:
         yield f"Left out, for lack of a current answer: {', '.join(evidence.left_out)}."
     if made_up := [study.name for study in evidence.studies if study.synthetic_models]:

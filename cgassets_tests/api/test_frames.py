@@ -12,6 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from cgassets import api
+from cgassets.api.frames import write_frame_study
+from cgassets.commands.evaluating import Options
+from cgassets.commands.survey import Flags
+from cgassets.store.home import Home
+from cgassets.study import load_study
 from cgassets_tests.api.test_suites import command
 
 pytestmark = pytest.mark.slow
@@ -87,3 +92,11 @@ def test_a_frame_in_the_wrong_place_gets_a_message(tmp_path):
         api.evaluate(peptides(4), label="y", name="demo", home=tmp_path)
     with pytest.raises(api.InputError, match=r"^The DataFrame: which class .* with positive=\.$"):
         api.evaluate(peptides(40).replace({0: "left", 1: "right"}), label="y", home=tmp_path)
+
+
+def test_an_estimator_joins_an_encoder_in_the_headline(tmp_path):
+    home, models = Home(tmp_path), {"mine": api.describe("mine", on_sequences(len))}
+    options = Options(encoders=["someone/encoder"])
+    for _ in range(2):  # the second call finds the study as the first left it
+        path = write_frame_study(home, peptides(40), Flags(label="y"), options, models)
+        assert load_study(path, models).verdicts.models == ("mine", "encoder")

@@ -3,7 +3,10 @@ import pytest
 from scipy.stats import ttest_1samp
 
 from benchmarks.suite_rates import Scenario, rates
+from cgassets.config.inference import Verdicts
+from cgassets.statistics.difference import Difference
 from cgassets.statistics.pooling import decide, overlaps, pool
+from cgassets.statistics.suite_answers import Comparison, answer_suite
 
 LEADS = np.array([0.08, -0.01, 0.05, 0.03, 0.11])
 
@@ -27,3 +30,20 @@ def test_a_set_that_is_given_twice_counts_once():
 def test_a_false_yes_is_rare_and_five_points_on_ten_small_sets_are_found():
     assert rates(Scenario(), 200)[0] <= 0.05
     assert rates(Scenario(0.05), 200)[0] >= 0.8
+
+
+def compared(study, metric="accuracy", leak=None, **leads):
+    gaps = {name: Difference(200, lead, 0, 0.01, 100) for name, lead in leads.items()}
+    return Comparison(study, "domain", metric, "mine", gaps, frozenset([study]), leak)
+
+
+def test_metrics_stay_apart_a_lacking_baseline_has_a_stand_in_and_a_leak_withholds_a_yes():
+    sets = [compared(name, trees=0.1, kmer=0.12) for name in "ab"] + [compared("c", trees=0.1, length=0.11)]  # fmt: skip
+    answers, leads = answer_suite([*sets, compared("d", "spearman", trees=0.5)], ["mine"], Verdicts())  # fmt: skip
+    assert answers[["metric", "answer", "studies"]].to_numpy().tolist() == [["accuracy", "yes", 3], ["spearman", "undecided", 1]]  # fmt: skip
+    assert list(leads.query("baseline == 'kmer'")["compared_with"]) == ["kmer", "kmer", "trees"]
+    assert answers["low"][0] < answer_suite(sets, ["mine"], Verdicts())[0]["low"][0]
+
+    sets[1] = sets[1]._replace(leak="a column is the label")
+    (row,) = answer_suite(sets, ["mine"], Verdicts())[0].to_dict("records")
+    assert (row["answer"], row["reason"]) == ("undecided", "in b, a column is the label")
