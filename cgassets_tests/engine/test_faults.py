@@ -114,7 +114,7 @@ def test_a_model_that_runs_out_of_memory_leaves_the_others_their_report(project,
 def test_a_model_that_crashes_or_fails_a_check_leaves_the_others_their_report(
     project, monkeypatch, error
 ):
-    def crash(*_):
+    def crash(*_, **__):
         raise error
 
     after_a_run(project).write("x.csv", "gene,x\nSYN1,1\n")
