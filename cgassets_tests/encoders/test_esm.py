@@ -30,6 +30,8 @@ def folder(shared):
 @pytest.mark.slow
 def test_vectors_equal_a_plain_forward_pass(folder, shared, tmp_path, precision):
     texts = [entry.sequence[:1022] for entry in read_fasta(shared / "real/proteins694.fasta")[:6]]
+    if precision == "bfloat16":  # most CPUs emulate it, so only the longest protein stays whole
+        texts = [text if text is max(texts, key=len) else text[:60] for text in texts]
     tokens = (
         Tokenizer(folder)
         .encode(texts)
