@@ -4,17 +4,23 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from cgassets.config.protocol import Homology
 from cgassets.core.progress import Progress, silent
 from cgassets.core.resources import cores
 from cgassets.relatives.finders.base import Finder
-from cgassets.relatives.finders.programs import run_program, write_numbered
-from cgassets.relatives.links import TRACE, Links, Sequences, lengths_of, links
+from cgassets.relatives.finders.programs import (
+    REPORTED,
+    read_report,
+    reported_links,
+    run_program,
+    write_numbered,
+)
+from cgassets.relatives.links import TRACE, Links, Sequences, lengths_of
 from cgassets.relatives.masking import alignable
 from cgassets.relatives.tracing import traces_of
 
+# What DIAMOND calls the columns of REPORTED.
 FIELDS = "qseqid sseqid evalue bitscore nident length qstart qend qlen sstart send slen"
 OPTIONS = (
     "--very-sensitive",
@@ -75,17 +81,8 @@ def _hits(queries: Sequences, targets: Sequences, limit: float) -> Links:
             *OPTIONS, "--dbsize", LETTERS, "--evalue", ROUNDING * limit * LETTERS,
             "--threads", cores(), "--quiet", "--outfmt", 6, *FIELDS.split(),
         )  # fmt: skip
-        types = dict.fromkeys(FIELDS.split(), int) | {"evalue": float, "bitscore": float}
-        hits = pd.read_csv(result, sep="\t", names=list(types), dtype=types)
-    return links(
-        hits["qseqid"],
-        hits["sseqid"],
-        evalue=hits["evalue"] / LETTERS,
-        bits=hits["bitscore"],
-        identity=hits["nident"] / hits["length"],
-        query_coverage=(hits["qend"] - hits["qstart"] + 1) / hits["qlen"],
-        target_coverage=(hits["send"] - hits["sstart"] + 1) / hits["slen"],
-    )
+        hits = read_report(result, REPORTED)
+    return reported_links(hits, LETTERS)
 
 
 def _run_diamond(*arguments: object) -> str:

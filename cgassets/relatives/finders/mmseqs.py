@@ -11,8 +11,13 @@ from cgassets.core.progress import Progress, silent
 from cgassets.core.resources import cores
 from cgassets.relatives import dna_scores
 from cgassets.relatives.finders.base import Finder
-from cgassets.relatives.finders.programs import run_program, write_numbered
-from cgassets.relatives.links import TRACE, Links, Sequences, lengths_of, links
+from cgassets.relatives.finders.programs import (
+    read_report,
+    reported_links,
+    run_program,
+    write_numbered,
+)
+from cgassets.relatives.links import TRACE, Links, Sequences, lengths_of
 from cgassets.relatives.tracing import traces_of
 
 FIELDS = "query,target,evalue,bits,raw,nident,alnlen,qstart,qend,qlen,tstart,tend,tlen"
@@ -37,17 +42,9 @@ class Mmseqs(Finder):
         self._prefilter = rule.prefilter
 
     def find(self, queries: Sequences, targets: Sequences, limit: float) -> Links:
-        letters = lengths_of(targets).sum()
+        letters = int(lengths_of(targets).sum())
         hits = _protein_hits(queries, targets, limit * letters, prefilter=self._prefilter)
-        found = links(
-            hits["query"],
-            hits["target"],
-            evalue=hits["evalue"] / letters,
-            bits=hits["bits"],
-            identity=hits["nident"] / hits["alnlen"],
-            query_coverage=(hits["qend"] - hits["qstart"] + 1) / hits["qlen"],
-            target_coverage=(hits["tend"] - hits["tstart"] + 1) / hits["tlen"],
-        )
+        found = reported_links(hits, letters)
         # A cut self-alignment stays, to be flagged. That of two genes would lose an edge.
         is_own = (hits["query"] == hits["target"]) & (queries is targets)
         cut = (hits["raw"] >= NEARLY_SATURATED) & ~is_own
@@ -127,8 +124,7 @@ def _protein_hits(
 
 def _read_hits(path: Path) -> pd.DataFrame:
     """Return a result of MMseqs2, with the columns of FIELDS."""
-    types = {name: float if name == "evalue" else int for name in FIELDS.split(",")}
-    hits = pd.read_csv(path, sep="\t", names=list(types), dtype=types)
+    hits = read_report(path, FIELDS.split(","))
     # Two peptides with nothing to align come back as an empty alignment with a stray E-value.
     return hits[hits["alnlen"] > 0].reset_index(drop=True)
 
