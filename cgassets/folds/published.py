@@ -39,7 +39,7 @@ def published_split(genes: pd.DataFrame, arm: Arm, plan: Splits, target: Target)
     def has_every_stratum(rows: pd.DataFrame) -> bool:
         train = rows[rows["role"] == "train"]
         strata = target.name_strata(train["label"]).groupby(train["inner_fold"])
-        return strata.nunique().to_list() == [target.stratum_count] * plan.inner_folds
+        return list(strata.nunique()) == [target.stratum_count] * plan.inner_folds
 
     folds = [Fold(arm, number) for number in range(plan.published_folds)]
     with suppress(TooFewGenes):
@@ -59,7 +59,7 @@ def published_outer_folds(genes: pd.DataFrame, plan: Splits) -> Assignment:
     """
     given = genes["split"]
     if plan.published_folds == 1 and given.isin(["train", "test"]).all():
-        return np.where(given == "test", 0, NEVER_TESTED)
+        return np.asarray(np.where(given == "test", 0, NEVER_TESTED))
     outer, numbers = pd.factorize(pd.to_numeric(given, errors="coerce"), sort=True)
     if outer.min() < 0 or len(numbers) != plan.published_folds:
         found = ", ".join(sorted(given.fillna("nothing").unique()))

@@ -1,4 +1,10 @@
-"""The kinds of model, one file each. `base.py` says what a kind provides."""
+"""The kinds of model, one file each.
+
+A `ModelKind` (`base.py`) is a model's section of the study file and its behaviour. It declares the
+steps and tables that it needs, and gives the nested loop a `Learner` for each fold. Most kinds are
+a `FeatureModel`, which only has to turn genes into `Features`. `KINDS` lists those that a study
+file can name, and `baselines.py` chooses those that every study gets.
+"""
 
 from typing import Any
 

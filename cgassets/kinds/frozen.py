@@ -126,8 +126,10 @@ class Frozen(EncoderModel, LinearModel):
         if means:
             rows = pd.Index(means.genes).get_indexer(pd.Index(variants.genes))
             means = means._replace(genes=variants.genes, matrix=means.matrix[rows])
-        by_position = (stacked_column(masked, name) for name in ("vector", "log_probabilities"))
-        return effect_features(variants, *by_position, mean_vectors=means)
+        vectors, chances = (
+            stacked_column(masked, name) for name in ("vector", "log_probabilities")
+        )
+        return effect_features(variants, vectors, chances, means)
 
     def describe(self, name: str, query: Query) -> str:
         heads, layers = " or ".join(self.head), " or ".join(map(str, self.layers))

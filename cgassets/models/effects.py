@@ -27,7 +27,8 @@ class Effects:
     def __init__(self, features: Features, rows: list[int], training: int) -> None:
         assert features.prior
         self._prior, self._names = features.prior, features.names
-        train, self._scored = features.matrix[rows[:training]], features.matrix[rows[training:]]
+        train: sparse.csr_array = features.matrix[rows[:training]]
+        self._scored = features.matrix[rows[training:]]
         self._mean = np.asarray(train.mean(axis=0))
         first_extra = train.shape[1] - len(self._prior.extra_variances)
         mutations, extras = train[:, :first_extra], train[:, first_extra:].toarray()

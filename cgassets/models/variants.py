@@ -87,7 +87,7 @@ class Variants:
             self.wild_letters[self.position],
             self._places(letter.tobytes().decode()),
         )
-        bits = bits_by_letters("protein" if input == "protein" else "dna")
+        bits = bits_by_letters("protein" if input == "protein" else "dna").astype(float)
         self.substitution = bits[np.frombuffer(wild_type.encode(), np.uint8)[self.position], letter]
 
     def sums(self, by_mutation: Floats) -> Floats:
@@ -191,12 +191,14 @@ def effect_features(
         sparse.hstack([mutated, further], "csr"),
         names + [name for _, own, _ in extras for name in own],
         layer=mean_vectors.layer if mean_vectors else None,
-        prior=EffectPrior(*_bases(variants, vectors, share), variances),
+        prior=_prior(variants, vectors, share, variances),
     )
 
 
-def _bases(variants: Variants, vectors: Floats | None, share: float) -> list[Floats]:
-    """Return the three bases of an `EffectPrior`, exact at the positions that are mutated."""
+def _prior(
+    variants: Variants, vectors: Floats | None, share: float, extra_variances: Floats
+) -> EffectPrior:
+    """Return the prior of the effects, which is exact at the positions that are mutated."""
     chemistry, known = variants.chemistry, np.union1d(variants.position, [0])
     distance = np.abs(np.arange(len(variants.wild_type))[:, None] - known)
     near = np.exp(-distance / REACH)
@@ -217,9 +219,13 @@ def _bases(variants: Variants, vectors: Floats | None, share: float) -> list[Flo
         scaled = vectors / np.where(np.ptp(vectors, axis=0) > 0, vectors.std(axis=0), 1)
         squares = cdist(scaled, scaled[known], "sqeuclidean") / scaled.shape[1]
         terms.append((np.array(VECTOR_VARIANCES), np.exp(-squares / VECTOR_REACH)))
-    of_sites = [basis_of(sum(v[part] * one for v, one in terms), known) for part in (0, 1)]
+    sites, choosy_sites = (
+        basis_of(np.asarray(sum(variances[part] * one for variances, one in terms)), known)
+        for part in (0, 1)
+    )
     new_letters = _alike(chemistry.table, chemistry.as_mutant)
-    return [*of_sites, basis_of(new_letters, np.arange(len(new_letters)))]
+    letters = basis_of(new_letters, np.arange(len(new_letters)))
+    return EffectPrior(sites, choosy_sites, letters, extra_variances)
 
 
 def _alike(properties: Floats, weights: Sequence[float]) -> Floats:

@@ -73,9 +73,9 @@ def splits(context: StepContext) -> Outputs:
     # A study goes on without a setting only if more than random folds are left. For variants at
     # a few positions, as in a combinatorial library, those are all that there can be.
     has_enough = any(other.keeps_components or context.reads(tables.MUTATIONS) for other in parts)
-    for setting, error in failed.items():
+    for setting, reason in failed.items():
         if not setting.tests_every_gene or not has_enough:
-            context.check("both_classes", _one_family_advice(context, setting) or str(error))
+            context.check("both_classes", _one_family_advice(context, setting) or str(reason))
     table = _checked(context, parts)
     arms = describe_arms(table, graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))["grouped"])
     for arm in arms.query("subset == 'all' and repeat == 0").to_dict("records"):

@@ -113,7 +113,7 @@ def bits_by_letters(alphabet: Alphabet) -> NDArray[np.float32]:
     """Return the score of each pair of ASCII codes: BLOSUM62's, or that of a match or mismatch."""
     bits = np.where(np.eye(128, dtype=bool), 2, -3).astype(np.float32)
     if alphabet == "protein":
-        blosum = substitution_matrices.load("BLOSUM62")  # type: ignore[no-untyped-call]
+        blosum = substitution_matrices.load("BLOSUM62")
         letters = list(blosum.alphabet.encode())
         bits[np.ix_(letters, letters)] = np.asarray(blosum) / 2  # it counts half bits
     return bits
