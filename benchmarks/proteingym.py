@@ -1,13 +1,14 @@
-"""Spearman's correlation on ProteinGym's assays and folds, through the product's own run.
+"""Spearman's correlation on ProteinGym's assays and folds, through the product's own steps.
 
     python -m benchmarks.proteingym [--assay BLAT] [--folds modulo] [--encoder ID] [--vectors mean]
 
-Each flag may recur. The studies are kept in the home, so that a second call only prints them. The
-models' recipes were settled on the training rows of the first random and the first modulo fold.
+Each flag may recur. Only the outer folds are run, one after another, and they are kept in the home.
+The recipes were settled on the training rows of the first random and the first modulo fold.
 """
 
 import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,12 +16,16 @@ import pandas as pd
 
 from benchmarks.standin import SHARED
 from cgassets import api
+from cgassets.core.progress import silent
+from cgassets.engine.runner import run_task
+from cgassets.pipeline.graph import steps_of
+from cgassets.steps.step import Stage
+from cgassets.store.upgrade import open_home
+from cgassets.study.registry import register
 
 FOLDER = SHARED / "published" / "proteingym"
 PUBLISHED_FOLDS = ("random", "modulo", "contiguous")
 PUBLISHED_MODELS = ["One-Hot Encodings", "ESM-1v Embeddings", "ProteinNPT", "Kermut"]
-# The mean of the folds' correlations, and one correlation over all the held-out predictions.
-METRICS = ("mean_fold_spearman", "spearman")
 
 
 def study_text(name, assay, folds, encoders, vectors):
@@ -29,12 +34,11 @@ def study_text(name, assay, folds, encoders, vectors):
     split = f', split = "fold_{folds}_5"' if is_published else ""
     columns = f'id = "mutant", sequence = "mutated_sequence", label = "DMS_score"{split}'
     lines = [
-        f'name = "{name}"\ntarget = "number"\nvariants = true\nscore_set_aside = false',
+        f'name = "{name}"\ntarget = "number"\nvariants = true',
         f"[[labels]]\npath = {json.dumps(str(assay))}\ncolumns = {{ {columns} }}",
         '[splits]\nsettings = ["published"]\npublished_folds = 5'
         if is_published
         else f'[splits]\nsettings = ["{folds}"]',
-        "[bootstrap]\ndraws = 100",
     ]
     for encoder in encoders:
         model, source = Path(encoder).name, f"encoder = {json.dumps(encoder)}"
@@ -45,14 +49,22 @@ def study_text(name, assay, folds, encoders, vectors):
 
 
 def our_scores(assay, folds, options):
-    """Return each model's rows of `summary`, after running the study."""
-    name = f"{assay.name.split('_')[0]}-{folds}"
+    """Return by model the mean of the folds' correlations, and one over all its predictions."""
+    name, home = f"{assay.name.split('_')[0]}-{folds}", open_home()
     with tempfile.TemporaryDirectory() as scratch:
-        study = Path(scratch) / f"{name}.toml"
-        vectors = options.vectors or ["mean", "position"]
-        study.write_text(study_text(name, assay, folds, options.encoder, vectors))
-        summary = api.run(study, jobs=options.jobs)["summary"]
-    return summary.loc[summary["metric"].isin(METRICS), ["model", "metric", "estimate"]]
+        path, vectors = Path(scratch) / f"{name}.toml", options.vectors or ["mean", "position"]
+        path.write_text(study_text(name, assay, folds, options.encoder, vectors))
+        study = register(home, path)
+        for step in steps_of(study).values():
+            for fold in (step.folds or [None]) if step.stage <= Stage.EVALUATION else ():
+                run_task(home, study, step.name, fold, silent)
+        results = api.load(path)
+        by_fold, predictions = results["fold_scores"], results["fold_predictions"]
+    ranks = predictions.groupby("model")[["value", "predicted_value"]].rank()
+    pooled = ranks.groupby(predictions["model"]).corr().xs("value", level=1)["predicted_value"]
+    scores = {"mean of the folds": by_fold.groupby("model")["spearman"].mean(), "pooled": pooled}
+    print(f"{name} is done", file=sys.stderr, flush=True)
+    return pd.DataFrame(scores).melt(var_name="metric", ignore_index=False).reset_index()
 
 
 def published_scores(folds):
@@ -65,7 +77,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for flag in ("--assay", "--folds", "--encoder", "--vectors"):
         parser.add_argument(flag, action="append", default=[])
-    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     files = sorted((FOLDER / "singles").glob("*.csv.gz"))
     assays = [file for file in files if file.name.startswith(tuple(options.assay) or "")]
@@ -75,7 +86,7 @@ def main():
             for assay in assays
         )
         for metric, own in rows.groupby("metric"):
-            table = own.pivot(index="model", columns="assay", values="estimate")
+            table = own.pivot(index="model", columns="assay", values="value")
             if folds in PUBLISHED_FOLDS:
                 table = pd.concat([table, published_scores(folds)[table.columns]])
             table["mean"] = table.mean(axis=1)
