@@ -117,3 +117,21 @@ def test_a_library_of_four_positions_goes_on_with_random_folds(project):
     ]
     assert project.values("SELECT DISTINCT setting FROM final_models") == [["stratified"]]
     assert project.cli("verify", "mine")[1] is None
+
+
+@pytest.mark.slow
+def test_numbered_folds_give_final_models_are_verified_and_can_be_pinned(project):
+    _, scan = make_scan(length=18, per_position=4)
+    splits = {"settings": ["published"], "published_folds": 3, "inner_folds": 2}
+    study_of(project, scan.assign(given=scan["position"] % 3 + 1), "given", splits=splits)
+    project.compute(until=None)
+    tested = (
+        "SELECT DISTINCT fold, position % 3 FROM fold_predictions JOIN mutations USING (gene_id)"
+    )
+    assert sorted(project.values(tested)) == [[0, 0], [1, 1], [2, 2]]
+    assert project.values("SELECT DISTINCT setting FROM final_models") == [["published"]]
+    assert project.cli("verify", "mine")[1] is None
+
+    project.write("folds.csv", project.cli("folds", project.path)[0])
+    project.configure(splits=splits | {"path": "folds.csv"})
+    assert project.compute(until="fold_predictions.prior") == {"splits"}  # and they are the same

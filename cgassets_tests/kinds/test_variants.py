@@ -10,12 +10,14 @@ from scipy.stats import spearmanr
 from cgassets import api
 from cgassets.config.protocol import Logistic
 from cgassets.core.errors import InputError
+from cgassets.encoders import checkpoint
 from cgassets.encoders.device import Device
 from cgassets.encoders.masked import mask_each_position
 from cgassets.encoders.tokens import Tokenizer
 from cgassets.models.learner import Request
 from cgassets.models.logistic import LogisticLearner
-from cgassets.models.variants import Variants, effect_features
+from cgassets.models.variants import Variants, effect_features, masked_marginals
+from cgassets.sequences.mutations import consensus
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
@@ -93,6 +95,23 @@ def test_a_long_wild_type_is_masked_in_the_window_around_each_position(tmp_path)
     for position, start in {0: 0, 20: 12, 39: 24}.items():
         expected = plain_odds(model, wild_type[start : start + 16], position - start)
         assert np.allclose(rows["log_probabilities"][position], [*expected.values()], atol=1e-5)
+
+
+@pytest.mark.slow
+def test_esm2_gives_proteingyms_zero_shot_correlation_on_blat(shared):
+    try:
+        folder = checkpoint.locate(checkpoint.pin("facebook/esm2_t6_8M_UR50D", None))
+    except InputError as error:
+        pytest.skip(f"needs the Hub: {error}")
+    assay = pd.read_csv(shared / "published/proteingym/singles/BLAT_ECOLX_Stiffler_2015.csv.gz")
+    assay = assay.rename(columns={"mutant": "gene_id", "mutated_sequence": "sequence"})
+    wild_type = consensus(assay["sequence"])
+    rows = mask_each_position(wild_type, RESIDUES, Tokenizer(folder), Device("cpu", "float32"))
+    scores = masked_marginals(
+        Variants(assay, wild_type, "protein"), np.stack(rows["log_probabilities"])
+    )
+    print(correlation := spearmanr(scores, assay["DMS_score"]).statistic)
+    assert correlation == pytest.approx(0.399, abs=0.01)
 
 
 def test_zero_shot_refuses_an_encoder_without_its_head_and_a_study_without_variants(project):
