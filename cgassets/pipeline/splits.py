@@ -150,8 +150,10 @@ def _checked(context: StepContext, parts: dict[Setting, pd.DataFrame]) -> pd.Dat
 
     graphs = graphs_by_setting(context.read(tables.HOMOLOGY_EDGES))
     places = range(TEST, context.config.splits.inner_folds)
+    # `_folds` has checked the classes of the folds that it drew, but not those of a subset.
+    has_classes = not context.config.splits.path and context.config.subsets == ["all"]
     for setting, rows in parts.items():
-        check_splits(context, rows, _folds_of(context, setting), places)
+        check_splits(context, rows, _folds_of(context, setting), places, has_classes=has_classes)
         for name, problem in setting.checks(rows, graphs):
             context.check(name, problem)
         cut = cut_edges(rows, graphs[setting.grouping]) if setting.drops_relatives else ()
@@ -218,8 +220,18 @@ def _genes_of(context: StepContext, subset: str, cohort: pd.DataFrame) -> set[st
     return set(cohort.loc[cohort["consensus"] | (subset == "all"), "gene_id"])
 
 
-def check_splits(context: StepContext, rows: pd.DataFrame, folds: list[Fold], parts: range) -> None:
-    """Check `rows` of `splits`. Each of `folds` must have `parts`: TEST, inner folds."""
+def check_splits(
+    context: StepContext,
+    rows: pd.DataFrame,
+    folds: list[Fold],
+    parts: range,
+    *,
+    has_classes: bool = False,
+) -> None:
+    """Check `rows` of `splits`. Each of `folds` must have `parts`: TEST, inner folds.
+
+    `has_classes` says that these parts are already known to have every class.
+    """
     from cgassets.folds import checks
 
     given = f"{context.config.splits.path}: " if context.config.splits.path else ""
@@ -227,6 +239,8 @@ def check_splits(context: StepContext, rows: pd.DataFrame, folds: list[Fold], pa
     for name, problem in {
         "genes_disjoint": checks.genes_disjoint(rows),
         "components_disjoint": checks.components_disjoint(rows),
-        "both_classes": checks.both_classes(rows, folds, parts, context.target),
+        "both_classes": None
+        if has_classes
+        else checks.both_classes(rows, folds, parts, context.target),
     }.items():
         context.check(name, problem and given + problem, **examined)
