@@ -66,7 +66,7 @@ def tables_page():
     parts = [
         NOTE,
         "# Tables and checks",
-        "The first seven are ready answers. Each other is a DuckDB view over the Parquet files in "
+        "The first ten are ready answers. Each other is a DuckDB view over the Parquet files in "
         "`tables/<name>/`. All also have a "
         "`study` column, and `earlier_release`, which is true [after an upgrade]"
         "(operating.md#after-an-upgrade) until the study is run. "

@@ -42,7 +42,7 @@ def test_an_estimator_is_evaluated_like_any_model_and_its_results_outlast_the_pr
     assert results.predict("tree", ["SYN1"])["probability"].between(0, 1).all()
 
     assert "nothing to do" in (printed := project.run()[0])
-    assert "\ntree " in printed
+    assert "\n  tree " in printed
     assert (
         "Give it to cgassets.api.run again"
         in project.cli("predict", "mine", "--model", "tree", "SYN1")[1]

@@ -81,7 +81,7 @@ def test_ctrl_c_in_imports_in_a_query_and_while_workers_start_or_work(project):
     with pressed_afterwards("sql", "SELECT sum(hash(range)) FROM range(1e13::BIGINT)"):
         time.sleep(3)
     with pressed_afterwards("run", project.path, "--jobs", 2) as process:
-        assert any(line.startswith("fold_predictions") for line in process.stderr)
+        assert any(line.startswith("Testing the baselines") for line in process.stderr)
         time.sleep(0.3)
     with pressed_afterwards("run", project.path, "--jobs", 2):
         wait_until(lambda: any(project.home.root.glob("locks/mine.permutations.*")))

@@ -1,5 +1,6 @@
 """The made-up studies in ../shared/cases, each of which stands for a kind of fault."""
 
+import re
 import shutil
 
 import openpyxl
@@ -128,13 +129,13 @@ def test_what_a_cheap_model_or_a_relative_gives_away_earns_no_yes(told, project,
     assert project.values("SELECT answer <> 'yes' FROM answers WHERE setting = 'domain'") == [
         [True]
     ]
-    assert "when no test gene has a relative in training" in printed
+    assert re.search(r"when no test \w+ has a relative in training", printed)
     assert "owes nothing" not in printed
 
 
 @pytest.mark.slow
 def test_overlaps_give_no_baseline_the_lead_over_an_honest_feature(told):
-    assert "Yes: honest beats every baseline, when no test gene has a relative" in told("relatives/overlapping-windows")  # fmt: skip
+    assert "Yes: honest beats every baseline, when no test sequence has a relative" in told("relatives/overlapping-windows")  # fmt: skip
 
 
 @pytest.mark.slow

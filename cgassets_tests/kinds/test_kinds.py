@@ -23,7 +23,7 @@ def test_a_toy_kind_is_evaluated_reported_verified_and_predicts(project, monkeyp
     results = api.load(project.path)
     assert set(results["answers"]["model"]) == {"toy", "both"}
     assert results["fold_predictions"].query("model == 'toy'")["probability"].nunique() > 10
-    assert "<b>toy</b>: a count of GCC." in results.report.read_text()
+    assert "Your model: a count of GCC." in results.report.read_text()
     assert project.cli("verify", "mine")[1] is None
     project.write("new.fasta", ">few\nATGAAAAAATAA\n>many\nATGGCCGCCTAA\n")
     assert results.predict("toy", fasta=project.folder / "new.fasta")["probability"].nunique() == 2

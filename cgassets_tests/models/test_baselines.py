@@ -57,7 +57,7 @@ def test_a_signal_that_no_sequence_shows_wins_until_a_baseline_has_it_too(projec
     project.configure(models={"mine": mine, "copy": mine | {"baseline": True}})
     assert not any(step.startswith("fold_predictions") for step in project.compute(until=None))
     assert project.values("SELECT model, answer, rival FROM answers") == [["mine", "no", "copy"]]
-    assert "<b>copy</b>, a baseline" in project.home.report("mine").read_text()
+    assert "<dt>copy</dt><dd>A baseline:" in project.home.report("mine").read_text()
 
 
 @pytest.mark.slow

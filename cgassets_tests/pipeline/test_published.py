@@ -56,7 +56,10 @@ def test_a_leaky_split_is_measured_and_judged_with_and_without_its_leak(leaky):
     assert list(results["answers"]["setting"]) == ["published", "grouped"]
     assert results["unrelated_answers"]["genes"].item() == 60
     page = results.report.read_text()
-    assert "116 test genes, 2 are identical to a training gene, and 56 (48.3%" in page
+    assert (
+        "116 published test sequences, 56 (48%) have a relative in training, and 2 are identical"
+        in page
+    )
     assert "Score against similarity" in page
     assert leaky.cli("verify", "mine")[1] is None
 
@@ -81,10 +84,11 @@ def test_variants_of_one_protein_have_a_published_split_and_no_grouped_folds(pro
         == {"published"}
     )
     assert (
-        "no grouped folds, because 90 of the 90 genes are one family" in results.report.read_text()
+        "no score when close relatives are kept apart, because 90 of the 90 proteins are one family"
+        in results.report.read_text()
     )
     printed, error = project.run()
-    assert error is None and "though test genes have relatives in training" in printed
+    assert error is None and "though test proteins have relatives in training" in printed
     assert project.cli("verify", "mine")[1] is None
     assert results.predict("k2", "v1")["in_training"].item() == "gene"
 
