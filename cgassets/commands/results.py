@@ -9,7 +9,7 @@ from rich.console import Console
 
 from cgassets.engine.planner import Plan
 from cgassets.folds.settings import PUBLISHED, leading_setting, setting_named
-from cgassets.report.words import model_label, setting_words, telling_models
+from cgassets.report.words import model_label, telling_models
 from cgassets.store.database import connect
 from cgassets.store.home import Home
 from cgassets.study import Study
@@ -84,7 +84,7 @@ def _score_table(home: Home, study: Study) -> list[str]:
     rivals = [rival for setting, rival, _ in answers if setting == main]
     shown = telling_models(study, scores, rivals, main)
 
-    headings = [setting_words(name).heading.rpartition(" ") for name in settings]
+    headings = [setting_named(name).heading.rpartition(" ") for name in settings]
     rows = [
         [study.wording.title, "", *(top for top, _, _ in headings)],
         ["", "", *(bottom for _, _, bottom in headings)],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cgassets.folds.settings import POSITION, leading_setting, setting_named
 from cgassets.inputs.nouns import noun_for
-from cgassets.report.words import model_label, reworded, setting_words, telling_models
+from cgassets.report.words import model_label, reworded, telling_models
 from cgassets.study import Study
 from cgassets.targets.base import Target
 from cgassets.targets.wording import Wording
@@ -106,7 +106,7 @@ class Evidence:
 
     def clause(self, setting: str) -> str:
         """Return the words that end a sentence on a score in this setting."""
-        return self.reworded(setting_words(setting).clause)
+        return self.reworded(setting_named(setting).clause)
 
     def label(self, model: str) -> str:
         """Return what a reader sees a model called."""

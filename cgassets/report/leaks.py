@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cgassets.folds.settings import POSITION, PUBLISHED
+from cgassets.folds.settings import POSITION, PUBLISHED, setting_named
 from cgassets.report.evidence import Evidence
-from cgassets.report.words import setting_words
 
 WORTH_MENTIONING = 0.05  # a fall in the score
 NOTICEABLY_EASIER = 0.03  # the score of some genes, over that of all
@@ -77,7 +76,7 @@ def _fall(evidence: Evidence) -> Iterator[str]:
     if not loose or evidence.leader not in scores.index:
         return
     before, after = scores.loc[evidence.leader]
-    model, split = evidence.label(evidence.leader), setting_words(loose).heading.lower()
+    model, split = evidence.label(evidence.leader), setting_named(loose).heading.lower()
     split = f"the {split}" if loose == PUBLISHED else f"a {split}"
     fall = wording.show(abs(before - after))
     if before <= after or not float(fall):

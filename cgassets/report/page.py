@@ -14,13 +14,13 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from cgassets.core.exports import write_csv
+from cgassets.folds.settings import setting_named
 from cgassets.relatives.search import ALIGNERS
 from cgassets.report import genes, overview, tabulate
 from cgassets.report.answer import Answer, answer
 from cgassets.report.evidence import Evidence, listed
 from cgassets.report.figures import rendered
 from cgassets.report.panels import plates
-from cgassets.report.words import setting_words
 from cgassets.statistics import limits
 from cgassets.study import Study
 
@@ -59,7 +59,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
         wording=study.wording,
         answer=words,
         limits=limits,
-        setting_words=setting_words,
+        setting_named=setting_named,
         explained=partial(overview.explained, evidence),
         plates=drawn,
         files={

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cgassets.folds.settings import PUBLISHED
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report import diagrams, figures, outcomes, variants
 from cgassets.report.evidence import Evidence
 from cgassets.report.leaks import leaks, loose_setting
-from cgassets.report.words import setting_words
 
 
 class Panel(NamedTuple):
@@ -39,14 +38,14 @@ def plates(evidence: Evidence) -> dict[str, list[Panel]]:
 
 def _where(setting: object) -> str:
     """Return a setting's name as a title has it."""
-    return setting_words(str(setting)).heading.lower()
+    return setting_named(str(setting)).heading.lower()
 
 
 def answer(evidence: Evidence) -> Iterator[Panel]:
     """Yield the opening figure: the models with relatives and without, and the score to beat."""
     main, loose, best = evidence.main_setting, loose_setting(evidence), evidence.best_baseline
     by_setting = {
-        setting_words(name).heading: evidence.scores_in(name).set_index("model")["mean"]
+        setting_named(name).heading: evidence.scores_in(name).set_index("model")["mean"]
         for name in filter(None, (main, loose))
     }
     table = pd.DataFrame(by_setting).reindex(evidence.telling_models).dropna(how="all")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
-from cgassets.folds.settings import PUBLISHED
+from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report.figures import rendered
 from cgassets.report.suite_evidence import Row, SuiteEvidence
 from cgassets.report.suite_forest import forest
-from cgassets.report.words import reworded, setting_words
+from cgassets.report.words import reworded
 from cgassets.targets.wording import Wording
 
 HEADLINES = {
@@ -50,7 +50,7 @@ def write_up_suite(evidence: SuiteEvidence, day: date) -> SuiteReport:
             if (scores := evidence.scores(setting, metric)).empty:
                 continue
             sections.append(
-                section := Section(setting, setting_words(setting).heading, wording, scores, [])
+                section := Section(setting, setting_named(setting).heading, wording, scores, [])
             )
             for row in evidence.answers_in(setting, metric):
                 file = f"{setting}.{wording.column}.{row['model']}.svg" if figures else "answer.svg"
@@ -87,7 +87,7 @@ def _headline(evidence: SuiteEvidence, main: list[Section]) -> str:
     """Return the answer for the most hopeful model, once for each metric."""
     answered, lines = [section for section in main if section.answers], []
     for section in answered:
-        row, when = section.answers[0][0], setting_words(section.setting).clause
+        row, when = section.answers[0][0], setting_named(section.setting).clause
         words = {"model": evidence.label(row["model"]), "sets": _sets(row["studies"])}
         verdict = HEADLINES[row["answer"]].format(**words)
         if not row["in_headline"]:

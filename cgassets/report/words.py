@@ -1,69 +1,12 @@
-"""The plain words for settings and models, which the terminal and the report share."""
+"""The plain words for a study's rows and models, which the terminal and the report share."""
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
-from cgassets.folds.settings import POSITION, PUBLISHED, setting_named
-from cgassets.folds.settings.own_groups import OwnGroups
 from cgassets.study import Study
 
 # The word itself, and not a part of a name or a quotation.
 GENE = re.compile(r"""(?<![\w"“/.-])[Gg]ene(?=s?(?![\w"”/-]|\.\w))""")
-
-
-class SettingWords(NamedTuple):
-    """How a setting is put to a reader who has not met it."""
-
-    heading: str  # of a column or a legend
-    clause: str  # ends a sentence on a score
-    meaning: str  # a sentence or two for the report's key
-
-
-SETTING_WORDS = {
-    "stratified": SettingWords(
-        "Random split",
-        "on a random split",
-        "Test genes are drawn at random, so a model can score by recognising their relatives.",
-    ),
-    "grouped": SettingWords(
-        "Close relatives apart",
-        "when close relatives are kept apart",
-        "Genes that are alike over most of their length are never in both training and test. "
-        "More distant relatives still can be.",
-    ),
-    "domain": SettingWords(
-        "Relatives apart",
-        "when no test gene has a relative in training",
-        "No test gene has a relative in training, so this is the score to expect on a new family.",
-    ),
-    POSITION: SettingWords(
-        "Positions apart",
-        "when no mutated position is in both training and test",
-        "No test variant shares a mutated position with a training variant, so this is the score "
-        "to expect at a position that was never measured.",
-    ),
-    PUBLISHED: SettingWords(
-        "Published split",
-        "on the published split",
-        "The training and test genes are those that came with the data, related or not.",
-    ),
-}
-
-
-def setting_words(name: str) -> SettingWords:
-    """Return the words for a setting.
-
-    >>> setting_words("domain").heading, setting_words("operon").clause
-    ('Relatives apart', 'when no operon group is in both training and test')
-    """
-    if name in SETTING_WORDS:
-        return SETTING_WORDS[name]
-    setting = setting_named(name)
-    clause = setting.clause
-    if isinstance(setting, OwnGroups):
-        clause = f"when no {name} group is in both training and test"
-    return SettingWords(f"Split by {name}", clause, f"The score {clause}.")
 
 
 def reworded(text: str, noun: str) -> str:

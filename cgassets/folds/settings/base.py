@@ -42,9 +42,14 @@ class Setting:
         return self.name
 
     @property
-    def title(self) -> str:
-        """Return what a figure's title calls it."""
-        return f"{self.name} folds"
+    def heading(self) -> str:
+        """Return its name in plain words, for a column or a legend."""
+        return f"Split by {self.name}"
+
+    @property
+    def meaning(self) -> str:
+        """Return a sentence or two that explain it to a reader of the report."""
+        return f"The score {self.clause}."
 
     def outer_folds(self, plan: Splits) -> range:
         """Return the numbers of its outer folds."""

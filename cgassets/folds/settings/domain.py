@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 class Domain(Setting):
     name = "domain"
+    heading = "Relatives apart"
     clause = "when no test gene has a relative in training"
+    meaning = (
+        "No test gene has a relative in training, so this is the score to expect on a new family."
+    )
     rank = 1
     drops_relatives = True
 

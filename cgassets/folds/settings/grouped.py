@@ -5,5 +5,10 @@ from cgassets.folds.settings.base import Setting
 
 class Grouped(Setting):
     name = "grouped"
-    clause = "once homologs are kept in one fold"
+    heading = "Close relatives apart"
+    clause = "when close relatives are kept apart"
+    meaning = (
+        "Genes that are alike over most of their length are never in both training and test. "
+        "More distant relatives still can be."
+    )
     rank = 2

@@ -12,7 +12,7 @@ class OwnGroups(Setting):
     rank = 3
 
     def __init__(self, name: str) -> None:
-        self.name, self.clause = name, f"once each {name} group is kept in one fold"
+        self.name, self.clause = name, f"when no {name} group is in both training and test"
 
     def graph(self, relations: Relations) -> pd.DataFrame:
         return relations.own_groups(self.name)

@@ -18,7 +18,12 @@ class Position(Domain):
     """As domain folds, where two variants are relatives if they share a mutated position."""
 
     name = "position"
-    clause = "when no test variant shares a mutated position with a training variant"
+    heading = "Positions apart"
+    clause = "when no mutated position is in both training and test"
+    meaning = (
+        "No test variant shares a mutated position with a training variant, so this is the score "
+        "to expect at a position that was never measured."
+    )
     rank = 0
 
     def in_pieces(

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 class Published(Setting):
     name = "published"
+    heading = "Published split"
     clause = "on the published split"
-    title = "the published split"
+    meaning = "The training and test genes are those that came with the data, related or not."
     rank = 4
     grouping = "grouped"  # for the inner folds
     tests_every_gene = False

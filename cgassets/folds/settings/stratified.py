@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 class Stratified(Setting):
     name = "stratified"
-    clause = "with genes split at random and relatives not kept apart"
+    heading = "Random split"
+    clause = "on a random split"
+    meaning = "Test genes are drawn at random, so a model can score by recognising their relatives."
     rank = 9
     grouping = "grouped"  # so that its rows show the homologs that it parts
     keeps_components = False
