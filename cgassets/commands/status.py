@@ -11,9 +11,11 @@ from rich.text import Text
 
 from cgassets.core.errors import InputError
 from cgassets.defs.mirror import update_dagster
+from cgassets.defs.suite_mirror import update_suites
 from cgassets.engine.causes import why_outdated
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan, local_files
+from cgassets.engine.suites import suites_among
 from cgassets.steps.task import Task
 from cgassets.store.database import write_views
 from cgassets.store.home import Home
@@ -45,7 +47,10 @@ def refresh_all(home: Home, *given: Study) -> dict[str, Plan]:
     except InputError as error:
         print(f"warning: {error}", file=sys.stderr)
     try:
-        update_dagster(home, plans, faults)
+        try:
+            update_dagster(home, plans, faults)
+        finally:  # SQL must not show an outdated suite, whatever became of the record
+            update_suites(home, plans)
     except (InputError, OSError) as error:  # a full disk stops no query
         print(f"warning: the UI may show an earlier state. {error}", file=sys.stderr)
     return plans
@@ -61,8 +66,9 @@ def earlier_release_notice(home: Home, name: str) -> str | None:
 
 
 def show_status(home: Home, name: str | None) -> None:
-    """Print a line for each study, or each step of the named one."""
-    study = find_study(home, name) if name else None
+    """Print a line for each study and suite, or for each step of the named study."""
+    is_suite = any(name == one.suite for one in load_studies(home)[0].values()) if name else False
+    study = find_study(home, name) if name and not is_suite else None
     plans = refresh_all(home, study) if study else refresh_all(home)
     if study:
         Console(highlight=False, width=None if sys.stdout.isatty() else 10_000).print(
@@ -70,12 +76,17 @@ def show_status(home: Home, name: str | None) -> None:
         )
         print(f"\n{_in_one_line(plans[study.name])}")
         return
-    names = sorted({*plans, *home.listed_studies()})
+    suites = suites_among(home, plans)
+    names = sorted({*plans, *suites, *home.listed_studies()})
+    if name:
+        names = [name, *suites[name].plans]
     if not names:
         print(f"No study in {home.root} yet. Try: cgassets run demo")
     for known in names:
         if known in plans:
             line = _in_one_line(plans[known])
+        elif known in suites:
+            line = suites[known].in_one_line()
         else:
             line = "Its last results are in SQL, but its study file does not load. "
             line += earlier_release_notice(home, known) or ""

@@ -1,4 +1,4 @@
-"""The code location: every study in the home."""
+"""The code location: every study and suite in the home."""
 
 import multiprocessing
 
@@ -9,6 +9,7 @@ from cgassets.defs.assets import study_assets
 from cgassets.defs.jobs import study_job
 from cgassets.defs.mirror import update_record
 from cgassets.defs.schedules import study_schedule
+from cgassets.defs.suites import suite_definitions
 from cgassets.defs.unloadable import unloadable_study
 from cgassets.store.upgrade import open_home
 from cgassets.study.built_in import install_built_in
@@ -28,7 +29,8 @@ def definitions() -> dg.Definitions:
         schedules=[study_schedule(home, name, study.schedule) for name, study in studies.items()],
         executor=dg.in_process_executor,
     )
-    taken = set(map(identifier, studies))
+    whole = dg.Definitions.merge(whole, suite_definitions(home, studies))
+    taken = {identifier(name) for s in studies.values() for name in (s.name, s.suite) if name}
     for name, fault in faults.items():  # one broken file must not take the other studies down
         whole = dg.Definitions.merge(whole, unloadable_study(home, name, fault, taken))
         taken.add(identifier(name))

@@ -13,6 +13,7 @@ from cgassets.config.operation import Cron
 from cgassets.core.errors import InputError
 from cgassets.core.files import json_sha256, write_text
 from cgassets.defs.catalog import assets_of, state_of
+from cgassets.defs.suite_mirror import update_suites
 from cgassets.engine.listing import refresh
 from cgassets.engine.planner import Plan
 from cgassets.store.home import Home
@@ -90,5 +91,6 @@ def update_record(home: Home) -> None:
         studies, faults = load_studies(home)
         plans = {name: refresh(home, study) for name, study in studies.items()}
         update_dagster(home, plans, faults, trust_notes=False)
+        update_suites(home, plans)
     except (InputError, OSError) as error:
         logging.getLogger(__name__).warning("The UI may show an earlier state. %s", error)

@@ -1,6 +1,5 @@
 """What a step's body is given: its declared inputs and settings, and ways to check and report."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -14,7 +13,7 @@ from cgassets import tables
 from cgassets.config.folds import Arm
 from cgassets.core.downloads import local_path
 from cgassets.core.errors import CheckFailed
-from cgassets.core.files import replacing, stamp
+from cgassets.core.files import stamp
 from cgassets.core.progress import Progress
 from cgassets.folds.drawing import by_arm
 from cgassets.models.fitted import Linear
@@ -160,10 +159,7 @@ class StepContext:
 
     def keep_copies(self, files: Iterable[Path]) -> None:
         """Copy files that `predict` needs into the home, so that it can travel without them."""
-        for file in files:
-            self.files.append(self.home.copies(self.study_name, self.name) / file.name)
-            with replacing(self.files[-1]) as scratch:
-                shutil.copyfile(file, scratch)
+        self.files += [self.home.keep_copy(file, self.study_name, self.name) for file in files]
 
     def kept_copies(self, table: Table) -> list[Path]:
         """Return the copies that were kept by the step which wrote this model's `table`."""

@@ -145,7 +145,7 @@ def test_a_step_whose_output_changes_has_a_new_version(project):
         "gapped_kmer",
         "blend",
     }
-    assert written == set(tables.ALL)
+    assert written == set(tables.ALL) - {table.name for table in tables.OF_A_SUITE}
 
     golden = json.loads(GOLDEN.read_text())
     changed, unexplained = unexplained_changes(reads, found, golden)

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyopal
+from numpy.typing import NDArray
 
 from cgassets.core.resources import cores
 from cgassets.relatives.finders.base import Finder
-from cgassets.relatives.links import TRACE, Links, Sequences, joined, lengths_of, links
+from cgassets.relatives.links import TRACE, Links, Places, Sequences, lengths_of, links
 from cgassets.relatives.masking import alignable, are_repetitive
 from cgassets.relatives.protein_scores import bit_scores, evalues, scores
 from cgassets.relatives.tracing import traces_of
@@ -28,16 +29,27 @@ class Repeats(Finder):
         lengths = lengths_of(targets[known])
         database = pyopal.Database([alignable(protein, "protein") for protein in targets[known]])
 
-        def links_of(place: int) -> Links:
+        def hits_of(place: int) -> tuple[Places, NDArray[np.float64]]:
             query = alignable(queries[place], "protein")
+
+            def is_significant(score: NDArray[np.int64]) -> NDArray[np.bool_]:
+                return evalues(bit_scores(score), len(query)) <= limit
+
             ratios = np.minimum(lengths, len(query)) / np.maximum(lengths, len(query))
             alike = np.flatnonzero(ratios >= MIN_LENGTH_RATIO)
-            some = database.extract(alike.tolist())
-            bits = bit_scores(np.maximum(scores(query, some) - scores(query[::-1], some), 0))
-            found = links(place, known[alike], bits=bits, evalue=evalues(bits, len(query)))
-            return self.within(found, limit)
+            forward = scores(query, database.extract(alike.tolist()))
+            possible = is_significant(forward)  # a lead is never more than the score itself
+            backward = scores(query[::-1], database.extract(alike[possible].tolist()))
+            lead = np.maximum(forward[possible] - backward, 0)
+            kept = is_significant(lead)
+            return known[alike[possible][kept]], bit_scores(lead[kept])
 
+        if not len(asked):
+            return links()
         with ThreadPoolExecutor(cores()) as threads:
-            found = joined(threads.map(links_of, asked))
+            hits = list(threads.map(hits_of, asked))
+        query = np.repeat(asked, [len(places) for places, _ in hits])
+        target, bits = map(np.concatenate, zip(*hits, strict=True))
+        found = links(query, target, bits=bits, evalue=evalues(bits, lengths_of(queries)[query]))
         found[TRACE] = traces_of(found, queries, targets, MIN_COVERAGE)
         return found[np.minimum(found["query_coverage"], found["target_coverage"]) >= MIN_COVERAGE]
