@@ -3,17 +3,18 @@
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import dagster as dg
-from dagster._core.definitions import data_version as versions
-from dagster._core.events import StepMaterializationData
 
 from cgassets import tables
 from cgassets.config.fields import identifier
 from cgassets.core.errors import InputError
 from cgassets.core.files import write_text
-from cgassets.defs.assets import op_name
+from cgassets.defs.adapter.events import EventLog, provenance
+from cgassets.defs.assets import CHECKS, op_name
+from cgassets.defs.catalog import UP_TO_DATE
 from cgassets.defs.instance import close_killed_runs, holding_run, open_instance
 from cgassets.defs.jobs import one_op_job
 from cgassets.defs.run import QUIET, TAGS
@@ -74,7 +75,7 @@ def _work(
     jobs: int | None = None,
 ) -> list[InputError]:
     """Run the studies side by side on one pool of workers, and then pool the suites."""
-    faults, schedulers = [], {}
+    faults, schedulers, endings = [], {}, {}
     with sharing_workers(jobs), ExitStack() as running:
         for study, models in wanted:
             own = watch(study) if watch else None
@@ -84,8 +85,13 @@ def _work(
                 faults.append(InputError(f"{study.name}: {fault}"))
                 continue
             schedulers[study.name] = Scheduler(work.executor, models, work._run_due)
+            endings[study.name] = partial(work.conclude, models)
         for name, errors in take_turns(schedulers).items():
-            faults += [InputError(f"{name}: {error}") for error in errors]
+            try:
+                missing = endings[name]()
+            except InputError as edited:
+                missing = [edited]
+            faults += [InputError(f"{name}: {error}") for error in (*errors, *missing)]
     for name in suites:
         try:
             _pool(context, home, name)
@@ -142,7 +148,9 @@ def _asset(home: Home, name: str, studies: Collection[str]) -> dg.AssetsDefiniti
         skippable=True,
     )
 
-    @dg.multi_asset(name=op_name(name), specs=[spec])
+    check = dg.AssetCheckSpec(UP_TO_DATE, asset=spec.key, description=CHECKS[UP_TO_DATE])
+
+    @dg.multi_asset(name=op_name(name), specs=[spec], check_specs=[check], can_subset=True)
     def compute(context: dg.AssetExecutionContext) -> Iterator[Any]:
         fail_on(_work(context.op_execution_context, home, [], [name]))
         yield from ()  # the result is recorded already
@@ -190,37 +198,14 @@ def record_suite(
         note.unlink(missing_ok=True)
         return
     metadata: dict[str, Any] = {"state": OUTDATED}
-    tags = {versions.CODE_VERSION_TAG: "outdated", versions.DATA_VERSION_TAG: "outdated"}
+    log, key = EventLog.of_step(context) if context else EventLog(instance), _key(suite.name)
+    tags = provenance("outdated", "outdated", {})
     if suite.status == "current":
         metadata = {name: suite.receipt.notes[name] for name in ("answer", "details", "studies")}
         metadata["report"] = dg.MetadataValue.url(f"/reports/{suite.name}.html")
-        tags = _provenance(instance, suite)
-    data = StepMaterializationData(
-        dg.AssetMaterialization(_key(suite.name), None, metadata, tags=tags)
-    )
-    event = dg.DagsterEvent(
-        dg.DagsterEventType.ASSET_MATERIALIZATION.value,
-        context.run.job_name if context else "",
-        event_specific_data=data,
-        message=f"The pooled answer of {suite.name} is {suite.status}.",
-        step_key=context.get_step_execution_context().step.key if context else None,
-    )
-    instance.report_dagster_event(event, context.run.run_id if context else "")
+        read = {k: log.latest(k, partitioned=False).get(None) for k in _parents(suite.plans)}
+        tags = provenance(str(VERSION), suite.fingerprint, read)
+    message = f"The pooled answer of {suite.name} is {suite.status}."
+    last = log.materialized(dg.AssetMaterialization(key, None, metadata, tags=tags), message)
+    log.checked(dg.AssetCheckKey(key, UP_TO_DATE), last, message, passed=suite.status == "current")
     write_text(note, note_of(suite))
-
-
-def _provenance(instance: dg.DagsterInstance, suite: Suite) -> dict[str, str]:
-    """Return the tags by which Dagster judges whether the suite's materialization is stale."""
-    tags = {
-        versions.CODE_VERSION_TAG: str(VERSION),
-        versions.DATA_VERSION_TAG: suite.fingerprint,
-        versions.DATA_VERSION_IS_USER_PROVIDED_TAG: "true",
-    }
-    for key in _parents(suite.plans):
-        last = instance.get_latest_materialization_event(key)
-        version = last and versions.extract_data_version_from_entry(last)
-        tags[versions.get_input_data_version_tag(key)] = (
-            version or versions.DEFAULT_DATA_VERSION
-        ).value
-        tags[versions.get_input_event_pointer_tag(key)] = versions.NULL_EVENT_POINTER
-    return tags

@@ -79,6 +79,11 @@ def what_changed(name, parameters=None):
     return None
 
 
+def test_only_the_adapter_imports_private_modules():
+    files = [file for file in (ROOT / "cgassets").rglob("*.py") if file.parent != ADAPTER]
+    assert [(file, name) for file in files for name in private_imports(file)] == []
+
+
 def test_dagster_still_has_all_that_the_adapter_uses():
     imported = {name: None for file in ADAPTER.glob("*.py") for name in private_imports(file)}
     assert len(imported) > 10
