@@ -75,7 +75,7 @@ def _results(study: Study, steps: list[Step]) -> Iterator[Step]:
     }
     yield result(answers, tables.ANSWERS, version=6, reads=judged, **question)
     yield result(
-        verdicts, tables.VERDICTS, version=5, reads=every(*scores) + predictions, verdicts=test
+        verdicts, tables.VERDICTS, version=6, reads=every(*scores) + predictions, verdicts=test
     )
     if study.wording.has_probabilities:
         reads, bins = every(tables.FOLD_PREDICTIONS), study.calibration.bins

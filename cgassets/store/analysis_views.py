@@ -221,6 +221,8 @@ _declare_view(
         SELECT study, model, device, precision, seconds, peak_memory_bytes, true AS is_fit FROM fits
         UNION ALL
         SELECT study, model, device, precision, seconds, peak_memory_bytes, false FROM embeddings
+        UNION ALL
+        SELECT study, model, device, precision, seconds, NULL, false FROM masked_positions
     ) AS w
     GROUP BY study, model, device ORDER BY study, fit_seconds + embedding_seconds DESC
     """,

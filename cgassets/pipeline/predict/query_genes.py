@@ -100,7 +100,9 @@ def with_closest(
     """Return `genes` with their `sequences`, and each one's closest gene in `training`."""
     hits = pd.DataFrame(columns=["query", "target", "bits", "evalue"])
     if len(asked := sequences[sequences["input"] == context.alphabet]):
-        hits = find_relatives(asked, training, context.config.homology, context.alphabet)
+        is_scan, rule = context.reads(tables.WILD_TYPE), context.config.homology
+        wild_type = context.read(tables.WILD_TYPE)["sequence"][0] if is_scan else None
+        hits = find_relatives(asked, training, rule, context.alphabet, wild_type=wild_type)
     # Where both sides have a coding sequence, a gene with other codons is another gene.
     if "cds" in training and len(coding := sequences[sequences["input"] == "cds"]):
         genes = with_copies(genes, coding, training.assign(sequence=training["cds"]))
