@@ -355,7 +355,7 @@ def score_of(scenario, seed, model):
     scores = []
     for repeat in range(scenario.repeats):
         fold, predicted = fits_of(scenario, seed, model, repeat)
-        by_fold = TARGETS[scenario.target].influence(labels + 0, predicted + 0, fold).by_fold
+        by_fold = TARGETS[scenario.target].scorer.influence(labels + 0, predicted + 0, fold).by_fold
         scores.append(by_fold[:1] if scenario.one_fold else by_fold)
     return np.mean(scores)
 

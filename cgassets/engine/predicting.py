@@ -23,6 +23,7 @@ from cgassets.steps.task import Task
 from cgassets.store import parquet
 from cgassets.store.home import Home
 from cgassets.study import Study
+from cgassets.targets.display import show_predictions
 
 
 class Prediction(NamedTuple):
@@ -83,7 +84,7 @@ def predict(
     target, known = context.target, context.read(tables.FINAL_INNER_PREDICTIONS)["label"]
     return Prediction(
         _spread_maps(rows).assign(cross_validated_score=cross_validated["estimate"]),
-        *target.show(rows[rows["not_scored"].isna()], known),
+        *show_predictions(target, rows[rows["not_scored"].isna()], known),
         target.chance,
         cross_validated,
         setting,
@@ -137,7 +138,7 @@ def _rows(context: StepContext, new: QueryGenes) -> pd.DataFrame:
         f"{context.name} cannot read it: it lacks an input, a row of features or a token",
         rows.index,
     )
-    lacks_output = rows[context.target.output_column].isna()
+    lacks_output = rows[context.target.codec.output_column].isna()
     return rows[["name", "gene_id", "symbol", *scores]].assign(
         in_training=in_training,
         closest_gene=rows["hit_gene_id"].map(training["symbol"]).fillna(rows["hit_gene_id"]),

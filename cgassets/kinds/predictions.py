@@ -97,7 +97,7 @@ def read_file(context: StepContext) -> Outputs:
     )
     given = read_predictions(context.file(config.model.path), genes, question, config.settings)
     headings, outputs, threshold, only_ranks = given.reading
-    table = pd.DataFrame({"gene_id": given.genes, **target.store_outputs(outputs)}).assign(
+    table = pd.DataFrame({"gene_id": given.genes, **target.codec.store_outputs(outputs)}).assign(
         model=context.name,
         setting=given.setting,
         fold=given.folds,
@@ -126,15 +126,24 @@ def judge_as_given(context: StepContext) -> Outputs:
     _require_same_folds(given["fold"].dropna(), tested["fold"])
 
     test, target = tested[tested["fold"] == fold.number].reset_index(), context.target
-    outputs, actual = target.outputs_in(given.loc[test["gene_id"]]), target.encode(test["label"])
+    outputs, actual = (
+        target.codec.outputs_in(given.loc[test["gene_id"]]),
+        target.encode(test["label"]),
+    )
     head = {"model": context.name, **fold.columns}
-    as_given = target.as_given | ({} if pd.isna(threshold) else {"threshold": float(threshold)})
-    columns = target.label_columns(actual) | target.prediction_columns(outputs, as_given)
+    as_given = target.codec.as_given | (
+        {} if pd.isna(threshold) else {"threshold": float(threshold)}
+    )
+    columns = target.codec.label_columns(actual) | target.codec.prediction_columns(
+        outputs, as_given
+    )
     predictions = test[["gene_id", "label"]].assign(**head, **columns)
     predictions["only_ranks"] = True if only_ranks else None
     problem = invariants.one_prediction_per_gene(predictions, test)
     context.check("one_prediction_per_gene", problem, genes=len(test))
-    score = {"candidate": "as given"} | as_given | target.score_columns(actual, outputs, as_given)
+    score = (
+        {"candidate": "as given"} | as_given | target.codec.score_columns(actual, outputs, as_given)
+    )
     context.notes |= score
     return dict.fromkeys(tables.OF_A_FOLD, pd.DataFrame()) | {
         tables.FOLD_PREDICTIONS: predictions,

@@ -82,4 +82,4 @@ def _held_out(context: StepContext) -> pd.DataFrame:
         rows = pd.concat([inner[inner["selected"]], context.read(tables.FOLD_PREDICTIONS)])
     else:
         rows = context.read(tables.FINAL_INNER_PREDICTIONS)
-    return pd.DataFrame(context.target.outputs_in(rows), rows["gene_id"])
+    return pd.DataFrame(context.target.codec.outputs_in(rows), rows["gene_id"])

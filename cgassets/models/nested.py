@@ -88,7 +88,7 @@ class Outcome:
                 "inner_fold": np.tile(inner_fold, len(self.inner)),
                 "candidate": np.repeat(list(self.inner), len(genes)),
                 "selected": np.concatenate([chosen == candidate for candidate in self.inner]),
-                **target.store_outputs(np.concatenate(list(self.inner.values()))),
+                **target.codec.store_outputs(np.concatenate(list(self.inner.values()))),
             }
         )
 
@@ -142,7 +142,7 @@ def _rows_of_fits(attempt: Attempt) -> list[dict[str, object]]:
     request, fits, seconds = attempt
     shared = {
         "inner_fold": request.inner_fold,
-        **request.target.fit_columns(request.labels),
+        **request.target.codec.fit_columns(request.labels),
         "genes_sha256": text_sha256("\n".join(sorted(request.train))),
         "seconds": seconds / len(fits),
         "peak_memory_bytes": process_peak_memory(),

@@ -128,7 +128,9 @@ def fold_predictions(context: StepContext) -> Outputs:
     _check_fits(context, fold, outcome.attempts, rows)
     head, learned = {"model": context.name, **fold.columns}, outcome.learned()
     actual = target.encode(test["label"])
-    columns = target.label_columns(actual) | target.prediction_columns(outcome.outputs, learned)
+    columns = target.codec.label_columns(actual) | target.codec.prediction_columns(
+        outcome.outputs, learned
+    )
     predictions = test[["gene_id", "label"]].assign(**head, **columns)
     due = invariants.genes_to_predict(everyone, context.config.scope, context.read)
     context.check(
@@ -139,7 +141,7 @@ def fold_predictions(context: StepContext) -> Outputs:
     fits = outcome.fits()
     weights = context.model.keep_weights(context, outcome)
     fits["checkpoint"] = [weights if pd.isna(inner) else None for inner in fits["inner_fold"]]
-    score = learned | target.score_columns(actual, outcome.outputs, outcome.decision)
+    score = learned | target.codec.score_columns(actual, outcome.outputs, outcome.decision)
     context.notes |= score | {"fit seconds": round(float(fits["seconds"].sum()), 3)}
     inner = outcome.inner_predictions().merge(train[["gene_id", "label"]])
     return {
@@ -195,7 +197,7 @@ def final_models(context: StepContext) -> Outputs:
     model = outcome.learned() | {"setting": arm.setting, "genes": len(rows)}
     model["checkpoint"] = context.model.keep_weights(context, outcome)
     evidence = rows[["inner_fold", "gene_id", "label"]].assign(
-        **target.store_outputs(outcome.selected)
+        **target.codec.store_outputs(outcome.selected)
     )
     outputs = {
         tables.FINAL_MODELS: pd.DataFrame([model]),

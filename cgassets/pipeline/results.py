@@ -207,11 +207,9 @@ def verdicts(context: StepContext) -> Outputs:
 def reliability(context: StepContext) -> Outputs:
     """One row per range of probability, raw and calibrated: the share of positives in it."""
     from cgassets.statistics.reliability import reliability_curves
-    from cgassets.targets.categorical import Categorical
 
     predictions, config = context.read(tables.FOLD_PREDICTIONS), context.config
     target = context.target
-    assert isinstance(target, Categorical)
     return {tables.RELIABILITY: reliability_curves(predictions, target, config.bins)}
 
 

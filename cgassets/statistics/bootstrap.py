@@ -37,14 +37,14 @@ def summarize(
     summary, comparisons = [], []
     for arm, rows in by_arm(predictions).items():
         for paired in _pair_models(rows, target):
-            metrics = _resample(paired, config, target, target.metrics)
+            metrics = _resample(paired, config, target, target.scorer.metrics)
             blind = {model for model, genes in paired.models.items() if _ignores_genes(genes)}
             for model, values in metrics.items():
                 head = {"model": model, **arm._asdict(), "genes": len(paired.unit)}
                 intervals = _intervals(values, target, config.level, can_be_exact=model in blind)
                 summary += [head | row for row in intervals]
             for a, b in combinations(metrics, 2):
-                names = [name for name in metrics[a] if name not in target.without_interval]
+                names = [name for name in metrics[a] if name not in target.scorer.without_interval]
                 differences = {name: metrics[a][name] - metrics[b][name] for name in names}
                 head = {"model_a": a, "model_b": b, **arm._asdict()}
                 intervals = _intervals(
@@ -63,16 +63,16 @@ def pooled_scores(predictions: pd.DataFrame, target: Target, config: Bootstrap) 
     """
 
     def measure(genes: Predictions, counts: Floats) -> Metrics:
-        by_fold = np.ma.masked_invalid(target.fold_scores(genes, counts))
+        by_fold = np.ma.masked_invalid(target.scorer.fold_scores(genes, counts))
         primary = by_fold.mean(axis=0).filled(np.nan)
-        return {target.wording.primary: primary} | target.pooled_metrics(genes, counts)
+        return {target.wording.primary: primary} | target.scorer.pooled_metrics(genes, counts)
 
     has_folds, scores = "fold" in predictions, []
-    names = [target.wording.primary, *target.pooled] if has_folds else target.pooled
+    names = [target.wording.primary, *target.scorer.pooled] if has_folds else target.scorer.pooled
     for paired in _pair_models(predictions if has_folds else predictions.assign(fold=0), target):
         paired = paired._replace(fold=np.zeros_like(paired.fold))  # a draw may empty a fold
         enough = has_enough_genes(paired.strata, target)
-        columns = target.pooled_columns(paired.genes.labels)
+        columns = target.codec.pooled_columns(paired.genes.labels)
         metrics = _resample(paired, config, target, measure) if enough else {}
         for model, genes in paired.models.items():
             values = {
@@ -91,7 +91,7 @@ def _pair_models(rows: pd.DataFrame, target: Target) -> list[Paired]:
         own = unsorted.sort_values("gene_id")
         _, unit = np.unique(own["unit"].to_numpy(str), return_inverse=True)
         design = tuple(tuple(column.tolist()) for column in (own["gene_id"], own["fold"], unit))
-        genes = target.predictions(own)
+        genes = target.codec.predictions(own)
         strata = target.strata(genes.labels).astype(int)
         paired = sets.setdefault(design, Paired({}, unit, strata, genes.fold))
         paired.models[str(model)] = genes
@@ -151,6 +151,6 @@ def _intervals(
     if values.shape[1] > 1:
         bounds = np.quantile(values[:, 1:], [(1 - level) / 2, (1 + level) / 2], axis=1)
     for name, estimate, low, high in zip(metrics, values[:, 0], *bounds, strict=True):
-        if name in target.without_interval or (high - low < NO_WIDTH and not can_be_exact):
+        if name in target.scorer.without_interval or (high - low < NO_WIDTH and not can_be_exact):
             low = high = np.nan
         yield {"metric": name, "estimate": estimate, "low": low, "high": high}

@@ -57,7 +57,7 @@ class HeldOut(NamedTuple):
     def scores(self) -> list[FoldScores]:
         """Return each repeat's fold scores."""
         repeats = zip(self.predicted, self.fold, strict=True)
-        return [self.target.influence(self.label, *repeat) for repeat in repeats]
+        return [self.target.scorer.influence(self.label, *repeat) for repeat in repeats]
 
 
 class Difference(NamedTuple):
@@ -96,7 +96,7 @@ class Difference(NamedTuple):
 def held_out_by_model(predictions: pd.DataFrame, target: Target) -> dict[str, HeldOut]:
     """Return each model's arrays, from one setting and subset of `fold_predictions` with `unit`."""
     gene, names = pd.factorize(predictions["gene_id"], sort=True)
-    label, predicted = target.encode_for_influence(predictions)
+    label, predicted = target.codec.encode_for_influence(predictions)
     unit, _ = pd.factorize(predictions["unit"])
     fold, repeat = predictions["fold"].to_numpy(int), predictions["repeat"].to_numpy(int)
     model, models = pd.factorize(predictions["model"])

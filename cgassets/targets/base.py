@@ -190,16 +190,3 @@ class Target(Protocol):
 
     def calibrate(self, labels: Labels, outputs: Floats) -> Columns:
         """Return the calibration that these inner predictions call for."""
-
-    def show(self, rows: pd.DataFrame, known: pd.Series) -> tuple[dict[str, list[str]], str]:
-        """Return what `display.show_predictions` does."""
-        from cgassets.targets.display import show_predictions
-
-        return show_predictions(self, rows, known)
-
-    def __getattr__(self, name: str) -> Any:
-        """Reach the members of `codec` and `scorer` by their bare names."""
-        for part, members in (("codec", Codec), ("scorer", Scorer)):
-            if name[0] != "_" and name in (*vars(members), *members.__annotations__):
-                return getattr(getattr(self, part), name)
-        raise AttributeError(name)

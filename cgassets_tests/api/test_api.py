@@ -5,9 +5,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
+from benchmarks import plain
 from cgassets import api
 from cgassets.study.registry import register
-from cgassets_tests import plain
 
 
 @pytest.mark.slow

@@ -67,7 +67,9 @@ def test_the_influences_give_the_aurocs_real_spread():
     labels, found = (np.arange(200) < 40).astype(int), []
     for _ in range(300):
         scores = np.round(labels + generator.normal(size=200), 1)
-        by_fold, influence, _ = target.influence(labels, np.c_[-scores, scores], np.zeros(200, int))
+        by_fold, influence, _ = target.scorer.influence(
+            labels, np.c_[-scores, scores], np.zeros(200, int)
+        )
         found.append((by_fold[0], np.sqrt((influence**2).sum())))
     areas, errors = np.transpose(found)
     assert areas[-1] == pytest.approx(roc_auc_score(labels, scores))

@@ -47,7 +47,7 @@ def test_it_provides_all_of_a_target(target):
     for part, protocol in ((target, Target), (target.codec, Codec), (target.scorer, Scorer)):
         own = {name for kind in type(part).__mro__[: type(part).__mro__.index(protocol)] for name in vars(kind)}  # fmt: skip
         members = {name for name in (*vars(protocol), *protocol.__annotations__) if name[0] != "_"}
-        assert members - {"show"} <= own | set(vars(part))
+        assert members <= own | set(vars(part))
 
 
 @pytest.mark.parametrize("target", [TWO, FOUR, NUMBER])

@@ -13,4 +13,4 @@ def score(context: StepContext, new: QueryGenes) -> pd.DataFrame:
     found = context.model.score(context, new)
     genes = new.genes[new.genes["gene_id"].isin(found.index)]
     outputs = found.loc[genes["gene_id"]].to_numpy(float).reshape(len(genes), *target.output_shape)
-    return genes.assign(**target.prediction_columns(outputs, learned))
+    return genes.assign(**target.codec.prediction_columns(outputs, learned))

@@ -1,5 +1,0 @@
-"""Another name for `Classes`."""
-
-from cgassets.targets.classes import Classes
-
-Categorical = Classes

@@ -1,3 +1,0 @@
-"""Another name for `benchmarks.plain`."""
-
-from benchmarks.plain import *  # noqa: F403
