@@ -20,8 +20,7 @@ from cgassets.folds.drawing import (
 from cgassets.folds.dropping import describe_drops, is_cut
 from cgassets.folds.published import NEVER_TESTED, cut_by_published_folds, published_outer_folds
 from cgassets.folds.settings import setting_named
-from cgassets.inputs.names import GeneIndex
-from cgassets.inputs.sheets import Layout, Row, read_sheet
+from cgassets.inputs.keyed import KeyedTable, read_keyed_table
 
 
 def outer_heading(setting: str) -> str:
@@ -61,9 +60,9 @@ def wide_folds(splits: pd.DataFrame) -> pd.DataFrame:
 
 def read_pieces(path: Path, genes: pd.DataFrame, cohort: pd.DataFrame, setting: str) -> pd.Series:
     """Return by gene_id the pieces that the file cuts components into. Without any, all are ""."""
-    heading, names = piece_heading(setting), list(genes["gene_id"])
-    rows = _rows_of(path, names, cohort, [], optional=[heading])
-    return pd.Series([row[heading] for row in rows], names, dtype=str)
+    table, rows = _rows_of(path, names := list(genes["gene_id"]), cohort)
+    headings = table.headed(piece_heading(setting))
+    return pd.Series(table.text(headings[0])[rows].to_list() if headings else "", names, dtype=str)
 
 
 def read_splits(
@@ -76,20 +75,19 @@ def read_splits(
     """
     genes = genes.sort_values("gene_id", ignore_index=True)
     setting = setting_named(arm.setting)
-    folds, outer_column = setting.outer_folds(plan), outer_heading(arm.setting)
-    headings = [outer_column, *(inner_heading(arm.setting, fold) for fold in folds)]
-    rows = _rows_of(path, list(genes["gene_id"]), cohort, headings)
+    folds = setting.outer_folds(plan)
+    table, rows = _rows_of(path, list(genes["gene_id"]), cohort)
     allowed: list[Sequence[int]] = [folds] * len(rows)
     if is_published := not setting.tests_every_gene:
         allowed = [[int(fold)] for fold in published_outer_folds(genes, plan)]
         genes = cut_by_published_folds(genes, plan)
-    outer = [_fold_number(row, outer_column, ok) for row, ok in zip(rows, allowed, strict=True)]
+    outer = _fold_numbers(table, rows, outer_heading(arm.setting), allowed)
     places, in_training = {}, list(range(plan.inner_folds))
     if setting.drops_relatives:  # a gene stays dropped even if its relative has gone
         in_training.insert(0, DROPPED)
-    for fold, column in zip(folds, headings[1:], strict=True):
+    for fold in folds:
         allowed = [[TEST] if own == fold else in_training for own in outer]
-        inner = [_fold_number(row, column, ok) for row, ok in zip(rows, allowed, strict=True)]
+        inner = _fold_numbers(table, rows, inner_heading(arm.setting, fold), allowed)
         if (
             is_published
             and genes.assign(inner=inner).groupby("component")["inner"].nunique().max() > 1
@@ -100,31 +98,29 @@ def read_splits(
     return pd.concat(manifest, ignore_index=True)
 
 
-def _rows_of(
-    path: Path,
-    genes: list[str],
-    cohort: pd.DataFrame,
-    headings: Sequence[str],
-    optional: Sequence[str] = (),
-) -> list[Row]:
-    """Return each gene's row of the file, which must have these `headings`."""
-    columns = {"gene_id": ("symbol", "gene"), **dict.fromkeys([*headings, *optional], ())}
-    sheet = read_sheet(path, Layout(columns, required=[[name] for name in ["gene_id", *headings]]))
-    index = GeneIndex(cohort, [row["gene_id"] for row in sheet])
-    rows: dict[str, Row] = {}
-    for row in sheet:
-        if (gene := index.find(row["gene_id"])) and rows.setdefault(gene, row) is not row:
-            raise row.error(f"{gene} is already on line {rows[gene].line}. Keep one row per gene.")
-    if absent := [gene for gene in genes if gene not in rows]:
+def _rows_of(path: Path, genes: list[str], cohort: pd.DataFrame) -> tuple[KeyedTable, list[str]]:
+    """Return the file, and the place of each gene's row in it."""
+    table = read_keyed_table(path, cohort)
+    places = table.row_of_each_gene([h for h in table.cells.columns if h not in table.keys])
+    if absent := [gene for gene in genes if gene not in places]:
         raise InputError(
             f"{path}: {len(absent)} retained gene(s) have no folds, such as {absent[0]}. Add them, "
             "or remove them from the labels."
         )
-    return [rows[gene] for gene in genes]
+    return table, [places[gene] for gene in genes]
 
 
-def _fold_number(row: Row, column: str, allowed: Sequence[int]) -> int:
-    if (number := row.integer(column)) not in allowed:
-        expected = f"from 0 to {allowed[-1]}" if len(allowed) > 1 else f"{allowed[0]} for this gene"
-        raise row.error(f"{column} is {number}, but must be {expected}.")
-    return number
+def _fold_numbers(
+    table: KeyedTable, rows: list[str], column: str, allowed: list[Sequence[int]]
+) -> list[int]:
+    """Return a column's numbers in these rows. `allowed` has each row's possible numbers."""
+    if not (headings := table.headed(column)):
+        raise InputError(
+            f'{table.path}: there is no column "{column}". `cgassets folds` writes such a file.'
+        )
+    numbers = table.whole_numbers(headings[0], rows)
+    for row, number, ok in zip(rows, numbers, allowed, strict=True):
+        if number not in ok:
+            expected = f"from 0 to {ok[-1]}" if len(ok) > 1 else f"{ok[0]} for this gene"
+            raise table.error(row, f"{column} is {number}, but must be {expected}.")
+    return numbers

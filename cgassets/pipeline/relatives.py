@@ -58,7 +58,8 @@ def relative_steps(study: Study) -> Iterator[Step]:
         groupings=list(dict.fromkeys(["grouped", *groupings])),
         groups=study.groups,
     )
-    yield step(graph, homology_components, 3, reads=evidence, config=config)
+    reads = evidence + main_tables(*study.identity_tables[1:] if study.groups else [])
+    yield step(graph, homology_components, 4, reads=reads, config=config)
     yield step(
         (tables.HOMOLOGY_DIAGNOSTICS,),
         homology_diagnostics,
@@ -144,7 +145,8 @@ def homology_components(context: StepContext) -> Outputs:
     genes, twins = sequences["gene_id"], graph.identical_pairs(sequences, context.alphabet)
 
     def own_groups(name: str) -> pd.DataFrame:
-        given = read_groups(context.file(config.groups[name]), name, cohort, set(genes))
+        path = context.file(config.groups[name])
+        given = read_groups(path, name, context.read_identities(), set(genes))
         return graph.connecting(given, twins, genes)
 
     if config.homology.edges:

@@ -39,6 +39,8 @@ def split_steps(study: Study) -> Iterator[Step]:
     )
     if study.variants:
         reads += main_tables(tables.MUTATIONS)
+    if study.splits.path:
+        reads += main_tables(*study.identity_tables)
     regions = main_tables(tables.REGIONS)
     if "budget" in study.subsets:
         regions += main_tables(tables.BUDGET_REGIONS)
@@ -118,7 +120,8 @@ def _folds(context: StepContext, setting: Setting, joined_subsets: Collection[st
     def folds_of(arm: Arm, *, joined: bool) -> pd.DataFrame:
         genes = genes_in(joined)
         if config.splits.path:
-            return read_splits(context.file(config.splits.path), genes, cohort, arm, config.splits)
+            path = context.file(config.splits.path)
+            return read_splits(path, genes, context.read_identities(), arm, config.splits)
         return setting.split(genes, arm, config.splits, context.target)
 
     for repeat in range(config.splits.repeats):
@@ -204,8 +207,8 @@ def _genes_to_split(context: StepContext, setting: Setting, *, joined: bool) -> 
     if context.reads(tables.MUTATIONS):
         genes[POSITIONS] = positions_by_variant(genes["gene_id"], context.read(tables.MUTATIONS))
     if plan.path and setting.drops_relatives:
-        cohort = context.read(tables.COHORT)
-        pinned = read_pieces(context.file(plan.path), genes, cohort, setting.name)
+        path = context.file(plan.path)
+        pinned = read_pieces(path, genes, context.read_identities(), setting.name)
     overlaps = overlapping_genes(context.read(tables.REGIONS)) if joined else None
     return setting.in_pieces(genes, graphs, plan, pinned, overlaps)
 

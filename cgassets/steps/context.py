@@ -125,6 +125,11 @@ class StepContext:
             )
         return genes
 
+    def read_identities(self) -> pd.DataFrame:
+        """Return `cohort` with the retained genes' sequences: all that a user's file may name."""
+        sequences = self.read_retained().filter(["gene_id", "sequence", "cds"])
+        return self.read(tables.COHORT).merge(sequences, on="gene_id", how="left")
+
     def splits(self, arm: Arm) -> pd.DataFrame:
         """Return one arm's rows of this step's folds. An omitted setting has none."""
         return self.drawn_arms().get(arm, pd.DataFrame())

@@ -92,7 +92,10 @@ def test_the_paper_study_asks_for_the_exports_and_checks_them(project):
     ("change", "message"),
     [
         (lambda t: t[1:], r"1 retained gene\(s\) have no folds, such as ncbigene:1000"),
-        (lambda t: pd.concat([t, t[:1]]), "line 811: ncbigene:1000 is already on line 2"),
+        (
+            lambda t: pd.concat([t, t[:1].assign(grouped_outer=9)]),
+            "line 811: ncbigene:1000 is already on line 2",
+        ),
         (lambda t: t.assign(grouped_outer=t["grouped_outer"] + 1), "line 2: grouped_outer is 5"),
         (
             lambda t: t.assign(grouped_inner_of_4=0),
