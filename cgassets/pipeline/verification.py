@@ -76,6 +76,8 @@ def _disjointness(study: Study, stored: Evidence) -> Problems:
     for model, rows in stored[tables.FOLD_PREDICTIONS].groupby("model"):
         splits = stored[study.splits_table(str(model))]
         tested = invariants.genes_to_predict(splits, study.scope_of(str(model)), stored.__getitem__)
+        if not study.all_models[model].traits.fitted_here:  # its file is about one setting
+            tested = tested[tested["setting"].isin(rows["setting"])]
         yield invariants.one_prediction_per_gene(rows, tested)
 
 
