@@ -94,7 +94,8 @@ def bring_several_up_to_date(
         home.require_writable("run a study")
         from cgassets.defs.suites import run_several
 
-        with _Watcher(home, tasks) as watcher:
+        watcher = _Watcher(home, tasks)
+        with watcher:
             faults += run_several(home, wanted, suites, watcher.of, jobs)
     elif not faults:
         print("Everything is up to date; nothing to do.")

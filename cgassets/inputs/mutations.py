@@ -93,7 +93,7 @@ def mutated_sequences(
                 "cell, or write WT for the wild type."
             )
         variants.append(variant)
-    found = []
+    found: list[tuple[str, str | None]] = []
     for row, wild_type, (mutations, fault) in zip(rows, wild_types, variants, strict=True):
         letters = list(wild_type)
         if len({mutation.position for mutation in mutations}) < len(mutations):

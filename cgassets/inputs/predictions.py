@@ -220,7 +220,7 @@ def _agreed(path: Path, readings: Sequence[Reading], question: Question) -> Read
         elif question.classes:  # the one never falls where the other rises
             agree = (np.diff(b[np.lexsort((b, a))]) >= 0).all()
         else:
-            agree = np.allclose(a, b, rtol=1e-3)
+            agree = np.isclose(a, b, rtol=1e-3).all()
         if not agree:
             raise InputError(
                 f"{path}: {quoted(scores.headings)} and {quoted(other.headings)} predict "

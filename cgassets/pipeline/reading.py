@@ -32,7 +32,9 @@ def reading(context: StepContext) -> Outputs:
     from cgassets.inputs.reading import WhatWasRead
 
     read = WhatWasRead(
-        *map(context.read, (tables.LABEL_RECORDS, tables.LABEL_SOURCES, tables.COHORT)),
+        records=context.read(tables.LABEL_RECORDS),
+        sources=context.read(tables.LABEL_SOURCES),
+        cohort=context.read(tables.COHORT),
         exclusions=context.read(tables.EXCLUSIONS),
         sequences=context.read_input(context.config.input),
         input=context.config.input,

@@ -44,7 +44,8 @@ class Section(NamedTuple):
 
 def write_up_suite(evidence: SuiteEvidence, day: date) -> SuiteReport:
     """Return the suite's report."""
-    sections, figures = [], {}
+    sections = []
+    figures: dict[str, str] = {}
     for setting in evidence.settings:
         for metric, wording in evidence.wordings.items():
             if (scores := evidence.scores(setting, metric)).empty:

@@ -32,6 +32,7 @@ from cgassets.config.references import (
     Quality,
     Regions,
 )
+from cgassets.config.reported import Reported
 from cgassets.core.errors import InputError
 from cgassets.folds.settings import POSITION, PUBLISHED, leading_setting, setting_named
 from cgassets.kinds import model_from
@@ -69,7 +70,7 @@ class Study(Section):
     """Studies with the same suite get a pooled answer and one report."""
     sources: tuple[str, ...] = ()
     """Where the data are from, a sentence or a citation each. The report names them."""
-    reported: dict[str, float] = Field(default_factory=dict)
+    reported: Reported = Field(default_factory=dict)
     """A paper's figures by metric, such as `{ mcc = 0.79 }`, to be set beside the baselines'."""
     synthetic: bool = False
     """Marks made-up data or random-weight encoders, wherever the results show."""
