@@ -37,3 +37,24 @@ def study_of(project, scan, split=None, **settings):
     source = {"path": "scan.csv"} | ({"columns": {"split": split}} if split else {})
     usual = {"variants": True, "target": "number", "splits": {"outer_folds": 3, "inner_folds": 2}}
     return project.configure(labels=[source], **usual | settings)
+
+
+WORDS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCX", "<mask>"]
+
+
+def write_esm(folder, builder="AutoModelForMaskedLM"):
+    """A tiny ESM-2 with random weights."""
+    import torch
+    import transformers
+
+    config = transformers.EsmConfig(
+        vocab_size=len(WORDS), hidden_size=16, intermediate_size=32, num_hidden_layers=1,
+        num_attention_heads=2, max_position_embeddings=66, position_embedding_type="rotary",
+        pad_token_id=1, mask_token_id=len(WORDS) - 1, token_dropout=True, initializer_range=0.3,
+    )  # fmt: skip
+    torch.manual_seed(0)
+    model = getattr(transformers, builder).from_config(config).eval()
+    model.save_pretrained(folder)
+    (folder / "vocab.txt").write_text("\n".join(WORDS))
+    transformers.EsmTokenizer(str(folder / "vocab.txt")).save_pretrained(folder)
+    return model

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-import transformers
 from scipy.stats import spearmanr
 
 from cgassets import api
@@ -21,24 +20,7 @@ from cgassets.sequences.mutations import consensus
 from cgassets.targets.classes import Classes
 from cgassets.targets.number import Number
 from cgassets.targets.two_classes import TwoClasses
-from cgassets_tests.folds.scans import RESIDUES, make_scan, study_of
-
-WORDS = ["<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCX", "<mask>"]
-
-
-def write_esm(folder, builder=transformers.AutoModelForMaskedLM):
-    """A tiny ESM-2 with random weights."""
-    config = transformers.EsmConfig(
-        vocab_size=len(WORDS), hidden_size=16, intermediate_size=32, num_hidden_layers=1,
-        num_attention_heads=2, max_position_embeddings=66, position_embedding_type="rotary",
-        pad_token_id=1, mask_token_id=len(WORDS) - 1, token_dropout=True, initializer_range=0.3,
-    )  # fmt: skip
-    torch.manual_seed(0)
-    model = builder.from_config(config).eval()
-    model.save_pretrained(folder)
-    (folder / "vocab.txt").write_text("\n".join(WORDS))
-    transformers.EsmTokenizer(str(folder / "vocab.txt")).save_pretrained(folder)
-    return model
+from cgassets_tests.folds.scans import RESIDUES, WORDS, make_scan, study_of, write_esm
 
 
 def plain_odds(model, wild_type, position):
@@ -115,7 +97,7 @@ def test_esm2_gives_proteingyms_zero_shot_correlation_on_blat(shared):
 
 
 def test_zero_shot_refuses_an_encoder_without_its_head_and_a_study_without_variants(project):
-    write_esm(project.folder / "esm", transformers.AutoModel)
+    write_esm(project.folder / "esm", "AutoModel")
     models = {"odds": {"kind": "zero_shot", "encoder": "esm", "device": "cpu"}}
     study_of(project, make_scan()[1], models=models, baselines={"strong": False})
     with pytest.raises(InputError, match=r"odds: zero_shot needs an encoder with .* language head"):

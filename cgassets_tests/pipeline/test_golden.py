@@ -19,10 +19,11 @@ from cgassets.kinds import KINDS
 from cgassets.store import parquet
 from cgassets.study.built_in.demo import make_genes
 from cgassets.study.registry import register
+from cgassets_tests.folds.scans import make_scan, study_of, write_esm
 from cgassets_tests.project import TARGETS, relabelled
 
 GOLDEN = Path(__file__).with_name("golden.json")
-NEURAL = ["frozen", "finetuned", "stack"]
+NEURAL = ["frozen", "finetuned", "stack", "odds"]
 # What turns on a processor's last digits in a neural model's rows, or holds times or versions.
 NEURAL_COLUMNS = ["predicted", "threshold", "calibrated_probability", "calibration_slope", "calibration_intercept", "balanced_accuracy"]  # fmt: skip
 UNSTABLE = {"fits": ["encoder_sha256_after", "checkpoint"], "manifest": ["value", "identity"], "report": ["sha256"]}  # fmt: skip
@@ -115,6 +116,19 @@ def with_target(project, target):
     )
 
 
+def with_a_scan(project):
+    write_esm(project.folder / "esm")
+    project.settings, project.path = {}, project.folder / "scan.toml"
+    models = {"odds": {"kind": "zero_shot", "encoder": "esm", "device": "cpu"}}
+    study_of(project, make_scan(doubles=8)[1], models=models, baselines={})
+    return project.configure(
+        name="scan",
+        splits={"outer_folds": 2, "inner_folds": 2, "settings": ["position"]},
+        bootstrap={"draws": 20},
+        logistic={"tolerance": 1e-10},
+    )
+
+
 @pytest.mark.slow
 def test_a_step_whose_output_changes_has_a_new_version(project):
     project.with_everything().configure(
@@ -124,6 +138,7 @@ def test_a_step_whose_output_changes_has_a_new_version(project):
     studies = [register(project.home, project.path, {"bayes": bayes})]
     studies.append(register(project.home, with_a_published_split_of_rna(project).path))
     studies += [register(project.home, with_target(project, t).path) for t in TARGETS[1:]]
+    studies.append(register(project.home, with_a_scan(project).path))
     found, reads, written = {}, {}, set()
     for study in studies:
         project.compute(until=None, study=study)
@@ -144,6 +159,7 @@ def test_a_step_whose_output_changes_has_a_new_version(project):
         "one_hot",
         "gapped_kmer",
         "blend",
+        "effects",
     }
     assert written == set(tables.ALL) - {table.name for table in tables.OF_A_SUITE}
 
