@@ -1,7 +1,7 @@
 """Run a study in this process, as a run of its job on the instance that the UI reads."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
 import dagster as dg
 
@@ -21,13 +21,24 @@ def run_study(
     home: Home, study: Study, models: Collection[str], watch: Watch, jobs: int | None
 ) -> list[InputError]:
     """Return why any of `models` did not run. Any other error is raised."""
+
+    def whole_study(context: Context) -> list[InputError]:
+        with working(context, home, study, watch, jobs) as work:
+            return list(work.whole_study(models))
+
+    return run_here(home, study.name, whole_study, {"study": study.name})
+
+
+def run_here(
+    home: Home, name: str, work: Callable[[Context], Iterable[InputError]], tags: dict[str, str]
+) -> list[InputError]:
+    """Do `work` as a run of the job of this study or suite, and return the faults that it gives."""
     faults: list[InputError] = []
     errors: list[Exception] = []  # Dagster would hand back only their text
 
     def run(context: Context) -> None:
         try:
-            with working(context, home, study, watch, jobs) as work:
-                faults.extend(work.whole_study(models))
+            faults.extend(work(context))
         except KeyboardInterrupt, dg.DagsterExecutionInterruptedError:
             context.instance.report_run_canceling(context.run)  # so that nothing shows as failed
             raise dg.DagsterExecutionInterruptedError from None
@@ -36,13 +47,13 @@ def run_study(
             raise
         fail_on(faults)
 
-    job, run_id = one_op_job("run", study.name, "cgassets run", run), str(uuid.uuid4())
+    job, run_id = one_op_job("run", name, "cgassets run", run), str(uuid.uuid4())
     with open_instance(home) as instance, holding_run(home, run_id):
         result = job.execute_in_process(
             run_config=QUIET,
             instance=instance,
             run_id=run_id,
-            tags=TAGS | {"study": study.name},
+            tags=TAGS | tags,
             raise_on_error=False,
         )
     if errors:

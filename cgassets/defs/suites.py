@@ -1,6 +1,5 @@
 """Several studies in one run, and each suite's asset, job and schedule."""
 
-import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -15,9 +14,9 @@ from cgassets.core.files import write_text
 from cgassets.defs.adapter.events import EventLog, provenance
 from cgassets.defs.assets import CHECKS, op_name
 from cgassets.defs.catalog import UP_TO_DATE
-from cgassets.defs.instance import close_killed_runs, holding_run, open_instance
+from cgassets.defs.instance import close_killed_runs
 from cgassets.defs.jobs import one_op_job
-from cgassets.defs.run import QUIET, TAGS
+from cgassets.defs.run import run_here
 from cgassets.defs.schedules import NIGHTLY, UNFINISHED
 from cgassets.defs.suite_mirror import note_file, note_of
 from cgassets.defs.work import Context, Watch, fail_on, working
@@ -39,31 +38,8 @@ def run_several(
     jobs: int | None,
 ) -> list[InputError]:
     """Run the studies and then pool the suites, in this process. Return what went wrong."""
-    faults: list[InputError] = []
-    errors: list[Exception] = []  # Dagster would hand back only their text
-
-    def run(context: Context) -> None:
-        try:
-            faults.extend(_work(context, home, wanted, suites, watch, jobs))
-        except KeyboardInterrupt, dg.DagsterExecutionInterruptedError:
-            context.instance.report_run_canceling(context.run)  # so that nothing shows as failed
-            raise dg.DagsterExecutionInterruptedError from None
-        except Exception as error:
-            errors.append(error)
-            raise
-        fail_on(faults)
-
     name = suites[0] if len(suites) == 1 else "_several"  # no study's name starts with _
-    job, run_id = one_op_job("run", name, "cgassets run", run), str(uuid.uuid4())
-    with open_instance(home) as instance, holding_run(home, run_id):
-        result = job.execute_in_process(
-            run_config=QUIET, instance=instance, run_id=run_id, tags=TAGS, raise_on_error=False
-        )
-    if errors:
-        raise errors[0]
-    if not (result.success or faults):
-        raise KeyboardInterrupt
-    return faults
+    return run_here(home, name, lambda run: _work(run, home, wanted, suites, watch, jobs), {})
 
 
 def _work(
