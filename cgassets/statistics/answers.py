@@ -7,7 +7,7 @@ needs just one baseline that the model cannot lead, so it pays for the number of
 
 from collections.abc import Collection, Mapping, Sequence
 from math import floor, log10
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,11 @@ from scipy.special import ndtri
 
 from cgassets.config.inference import Verdicts
 from cgassets.models.feature_leaks import Leak
-from cgassets.statistics.by_rank import ByRank
+from cgassets.statistics.contests import AUROC, contests
 from cgassets.statistics.difference import (
     Difference,
     HeldOut,
     difference_between,
-    held_out_by_model,
 )
 from cgassets.statistics.limits import too_few_genes, too_few_units
 from cgassets.statistics.units import has_enough_genes
@@ -55,22 +54,12 @@ def answer_models(
         config.alpha / len(baselines),
         config.margin,
     )
-    rows = []
-    for setting, own in predictions[predictions["subset"] == "all"].groupby("setting", sort=False):
-        models = held_out_by_model(own, target)
-        unthresholded = set(own.reindex(columns=["model", "only_ranks"]).dropna()["model"])
-        ranked = held_out_by_model(own, cast("Target", ByRank(target))) if unthresholded else {}
-        # A baseline that was made elsewhere has predictions in one setting only.
-        rivals = [name for name in baselines if name in models]
-        for name in sorted(models.keys() - rivals):
-            by_rank = not unthresholded.isdisjoint([name, *rivals])
-            scored = ranked if by_rank else models
-            against = {rival: scored[rival] for rival in rivals}
-            rows.append(
-                {"setting": setting, "model": name, "in_headline": name in headline_models}
-                | _answer_despite_leaks(scored[name], against, test, leaks.get(name, ()))
-                | ({"metric": "auroc"} if by_rank else {})
-            )
+    rows = [
+        {"setting": setting, "model": name, "in_headline": name in headline_models}
+        | _answer_despite_leaks(scores, against, test, leaks.get(name, ()))
+        | ({"metric": AUROC} if by_rank else {})
+        for setting, name, by_rank, scores, against in contests(predictions, target, baselines)
+    ]
     return pd.DataFrame(rows)
 
 

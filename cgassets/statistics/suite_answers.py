@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cgassets.config.inference import Verdicts
-from cgassets.statistics.by_rank import ByRank
-from cgassets.statistics.difference import Difference, difference_between, held_out_by_model
+from cgassets.statistics.contests import AUROC, contests
+from cgassets.statistics.difference import Difference, difference_between
 from cgassets.statistics.pooling import decide, overlaps, pool
 from cgassets.targets.base import Target
-
-AUROC = "auroc"
 
 
 class Comparison(NamedTuple):
@@ -42,19 +40,12 @@ def compare(
     leaks: Mapping[str, str],
 ) -> Iterator[Comparison]:
     """Yield a study's comparisons, from `fold_predictions` with `unit` and each gene's hash."""
-    for setting, own in predictions[predictions["subset"] == "all"].groupby("setting", sort=False):
-        models = held_out_by_model(own, target)
-        # As in `answers`, scores that came without a threshold are compared by their AUROC.
-        unthresholded = set(own.reindex(columns=["model", "only_ranks"]).dropna()["model"])
-        ranked = held_out_by_model(own, cast("Target", ByRank(target))) if unthresholded else {}
-        rivals = [name for name in baselines if name in models]
-        for name in sorted(models.keys() - rivals):
-            by_rank = not unthresholded.isdisjoint([name, *rivals])
-            scored, metric = (ranked, AUROC) if by_rank else (models, target.wording.primary)
-            every = {rival: difference_between(scored[name], scored[rival]) for rival in rivals}
-            if leads := {r: lead for r, lead in every.items() if not np.isnan(lead.estimate)}:
-                tested = frozenset(hashes.loc[scored[name].gene_id])
-                yield Comparison(study, str(setting), metric, name, leads, tested, leaks.get(name))
+    for setting, name, by_rank, scores, against in contests(predictions, target, baselines):
+        every = {rival: difference_between(scores, theirs) for rival, theirs in against.items()}
+        if leads := {r: lead for r, lead in every.items() if not np.isnan(lead.estimate)}:
+            metric = AUROC if by_rank else target.wording.primary
+            tested = frozenset(hashes.loc[scores.gene_id])
+            yield Comparison(study, setting, metric, name, leads, tested, leaks.get(name))
 
 
 def answer_suite(
