@@ -10,7 +10,7 @@ import pandas as pd
 from cgassets.config.inference import Verdicts
 from cgassets.folds.settings import leading_setting, setting_named
 from cgassets.report.words import model_label
-from cgassets.statistics.suite_answers import AUROC
+from cgassets.statistics.contests import AUROC
 from cgassets.study import Study
 from cgassets.targets.wording import CLASSES, Wording
 
