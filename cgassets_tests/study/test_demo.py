@@ -32,17 +32,12 @@ def test_the_demo_is_inflated_when_stratified_and_serves_the_manuals_commands(pr
     project.write("new.fasta", f">new\n{project.genes[0].cds}\n")
     lines = [shlex.split(line, comments=True) for line in "".join(examples("sh")).splitlines()]
     # The others need data that may not be here, or serve the UI, which has its own test.
-    others = {
-        "evaluate",
-        "paper",
-        "oncogenes",
-        "proteins809.toml",
-        "esol.toml",
-        "deepsece.toml",
-        "gb1.toml",
-        "ui",
-    }
-    commands = [line[1:] for line in lines if line[0] == "cgassets" and not others & set(line)]
+    others = {"evaluate", "ui", "anticancer", "solubility"}
+    commands = [
+        line[1:]
+        for line in lines
+        if line[0] == "cgassets" and not others & set(line) and (line[1] != "run" or "demo" in line)
+    ]
     assert {command[0] for command in commands} >= {
         "sql",
         "predict",
