@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from cgassets.config.protocol import Bootstrap
 from cgassets.folds.drawing import by_arm
@@ -13,7 +14,9 @@ from cgassets.statistics.units import has_enough_genes, supports_interval
 from cgassets.targets.base import Codes, Floats, Metrics, Predictions, Target
 
 CELLS_AT_ONCE = 100_000  # genes x draws: small enough for the processor's cache
+FEWEST_DRAWS_AT_ONCE = 50  # each block of draws sorts the genes anew
 NO_WIDTH = 1e-12
+_THREAD_POOLS = ThreadpoolController()
 
 
 class Paired(NamedTuple):
@@ -111,7 +114,7 @@ def _draw_counts(paired: Paired, config: Bootstrap) -> Iterator[Floats]:
     generator, uniform = np.random.default_rng(config.seed), np.full(units, 1 / units)
     needed = config.draws
     while needed:
-        size = min(needed, max(16, CELLS_AT_ONCE // len(unit)))
+        size = min(needed, max(FEWEST_DRAWS_AT_ONCE, CELLS_AT_ONCE // len(unit)))
         counts = generator.multinomial(units, uniform, size).T.astype(float)[unit]
         usable = (cells @ counts > 0).all(axis=0)
         needed -= int(usable.sum())
@@ -129,9 +132,10 @@ def _resample(
     observed = np.ones((len(paired.unit), 1))
     blocks = {model: [measure(genes, observed)] for model, genes in paired.models.items()}
     if supports_interval(paired.strata, paired.fold, paired.unit, target):
-        for counts in _draw_counts(paired, config):
-            for model, genes in paired.models.items():
-                blocks[model].append(measure(genes, counts))
+        with _THREAD_POOLS.limit(limits=1):  # for such small products, threads only wait
+            for counts in _draw_counts(paired, config):
+                for model, genes in paired.models.items():
+                    blocks[model].append(measure(genes, counts))
     return {
         model: {name: np.concatenate([block[name] for block in parts]) for name in parts[0]}
         for model, parts in blocks.items()
