@@ -125,17 +125,23 @@ def _candidates(table: KeyedTable, question: Question) -> list[list[str]]:
     """Return each set of columns that may hold the predictions: one column, or one by class."""
     names = [*PREDICTION_HEADINGS, *(SCORE_HEADINGS if question.classes else ())]
     found = [[one] for one in table.headed(*([question.column] if question.column else names))]
-    for prefix in CLASS_PREFIXES if question.classes else ():
-        by_class = [h for name in question.classes for h in table.headed(f"{prefix}{name}")]
-        is_whole = len(set(by_class)) == len(by_class) == len(question.classes)
-        if is_whole and not question.column:
-            found.append(by_class)
+    if question.classes and not question.column:
+        alike = (_by_class(table, question.classes, [prefix]) for prefix in CLASS_PREFIXES)
+        mixed = _by_class(table, question.classes, CLASS_PREFIXES)
+        found += filter(None, [*filter(None, alike)] or [mixed])
     if not found:
         raise InputError(
             f'{table.path}: no column is headed "{question.column or "predicted"}". The headings '
             f"are {quoted(list(table.cells.columns))}. {CHOOSE}"
         )
     return found
+
+
+def _by_class(table: KeyedTable, classes: Sequence[str], prefixes: Sequence[str]) -> list[str]:
+    """Return a heading for each class, or none unless each has just one with these prefixes."""
+    own = [table.headed(*(f"{prefix}{name}" for prefix in prefixes)) for name in classes]
+    headings = [found[0] for found in own if len(found) == 1]
+    return headings if len(set(headings)) == len(classes) else []
 
 
 def _read(table: KeyedTable, places: list[str], headings: list[str], question: Question) -> Reading:
