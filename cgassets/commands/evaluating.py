@@ -193,7 +193,7 @@ def _study_name(path: Path, found: Survey) -> str:
     stem = COMMON_WORDS.sub("", path.name.partition(".")[0])
     if "label" in found.labels[0]:  # the file is named after its class
         stem = ""
-    if "has_header" in found.labels[0]:
+    if "has_header" in found.labels[0] or found.variants:  # many scans share one heading
         label = ""
     names = map(_as_name, [label, stem, path.resolve().parent.name, "study"])
     return next(name for name in names if re.search("[A-Za-z]", name))

@@ -9,6 +9,7 @@ import pytest
 from cgassets.commands import evaluating
 from cgassets.commands.survey import Flags, survey
 from cgassets.core.errors import InputError
+from cgassets_tests.folds.scans import make_scan
 
 PLAIN = "sequence,label\nMKLE,1\nMEEF,0\n"
 CODING, OTHER = "ATGGCCAAATAA", "GGCUUAGC"
@@ -83,6 +84,15 @@ def test_the_users_text_is_escaped():
     assert study["verdicts"] == {"models": [*frozen, "theirs"]}
     assert study["models"]["e_joined"] == {"kind": "stack", "models": ["e", "blend"]}
     assert study["models"]["theirs"] == {"kind": "predictions", "path": odd}
+
+
+def test_two_scans_with_one_heading_are_two_studies(project, monkeypatch):
+    monkeypatch.setattr(evaluating, "run_and_show", lambda *_: None)
+    scan = make_scan()[1][["sequence", "label"]].rename(columns={"label": "DMS_score"})
+    for name in ("lactamase", "kinase"):
+        project.write(f"{name}.csv", scan.to_csv(index=False))
+        assert project.cli("evaluate", f"{name}.csv", "--label", "DMS_score")[1] is None
+        assert "variants = true" in Path(f"{name}.toml").read_text()
 
 
 def test_only_an_unedited_study_of_the_same_files_is_replaced(project, monkeypatch):
