@@ -24,6 +24,7 @@ def test_the_manuals_queries_answer(project):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("small_trees")
 def test_the_manuals_python_runs(project, monkeypatch, capsys):
     project.path = project.folder / "mine.toml"
     project.configure(splits=project.settings["splits"] | {"settings": ["domain"]}).compute()

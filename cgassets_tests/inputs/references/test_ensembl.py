@@ -216,6 +216,7 @@ def test_recorded_lookups(shared, service, tmp_path, symbol, transcript, residue
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("small_trees")
 def test_the_cancermine_study_runs_from_its_url(project, service, shared):
     """Its own file, but for the addresses, with made-up loci under some of its genes' ids."""
     source = shared / "real/cancermine_collated.tsv"
@@ -232,7 +233,7 @@ def test_the_cancermine_study_runs_from_its_url(project, service, shared):
     )
     addresses = f'server = "{service.url}"\nids = "{service.url}/entrez.tsv.gz"\n'
     path.write_text(text + addresses + "[splits]\nouter_folds = 2\ninner_folds = 2\n")
-    printed, error = project.cli("run", "cancermine")
+    printed, error = project.cli("run", "cancermine", "--jobs", "1")
     assert error is None
     assert "kmer6" in printed
 
