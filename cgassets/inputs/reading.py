@@ -133,7 +133,7 @@ class WhatWasRead:
         if groups:
             examples = "; ".join(
                 " and ".join(
-                    f"{row.gene_id} ({row.label})"
+                    f"{row.gene_id} ({f'{float(row.label):g}' if self._is_number else row.label})"
                     for row in rows.drop_duplicates("label").head(2).itertuples()
                 )
                 for rows in groups[:MOST_EXAMPLES]
