@@ -137,11 +137,17 @@ def describe_arms(splits: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
         tested = own[own["role"] == "test"]
         fold, units = tested.set_index("gene_id")["fold"], resampling_groups(tested)
         place = fold.reindex(own["gene_id"].unique(), fill_value=-1)  # some are never tested
-        ends = edges[["gene_a", "gene_b"]].apply(lambda genes, p=place: genes.map(p)).dropna()
+        ends = edges.loc[edges[["gene_a", "gene_b"]].isin(place.index).all(axis=1)]
+        # An edge crosses where one end trains the other's fold, and so not if it was dropped there.
+        trains = pd.MultiIndex.from_frame(own.loc[own["role"] == "train", ["gene_id", "fold"]])
+        a_trains, b_trains = (
+            pd.MultiIndex.from_arrays([ends[one], place[ends[other]].to_numpy()]).isin(trains)
+            for one, other in (("gene_a", "gene_b"), ("gene_b", "gene_a"))
+        )
         largest = fold[units == units.mode()[0]]
         rows.append(
             arm._asdict()
-            | {"edges": len(ends), "crossing_edges": int((ends["gene_a"] != ends["gene_b"]).sum())}
+            | {"edges": len(ends), "crossing_edges": int((a_trains | b_trains).sum())}
             | {"components": units.nunique(), "largest_component": len(largest)}
             | {"largest_share": len(largest) / (fold == largest.iloc[0]).sum()}
         )

@@ -123,7 +123,7 @@ SPLIT_DIAGNOSTICS = declare(
     "setting subset repeat",
     *ARM,
     count("edges", "The grouped setting's edges among the arm's genes."),
-    count("crossing_edges", "Those across outer folds."),
+    count("crossing_edges", "Those between a test gene and a gene that trains its fold."),
     count("components", "Units that the folds keep whole; genes, if stratified."),
     count("largest_component", "Genes in the largest."),
     number("largest_share", "Its share of the outer fold that tests it."),

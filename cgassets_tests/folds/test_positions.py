@@ -8,7 +8,7 @@ from cgassets.config.folds import Arm
 from cgassets.config.protocol import Homology, Splits
 from cgassets.core.errors import CheckFailed, InputError
 from cgassets.folds import checks
-from cgassets.folds.drawing import NoFolds
+from cgassets.folds.drawing import NoFolds, describe_arms
 from cgassets.folds.dropping import CUT_POSITIONS, describe_drops
 from cgassets.folds.pinned import read_pieces, read_splits, wide_folds
 from cgassets.folds.positions import POSITIONS, positions_by_variant
@@ -66,6 +66,7 @@ def test_no_fit_trains_on_a_position_that_it_scores_and_no_other_variant_is_drop
             available = set(at)
         assert set(fit.train) == {variant for variant in available if not at[variant] & scored}
         available = set(fit.train) if fit.inner_fold is None else available
+    assert describe_arms(rows, graphs["position"])["crossing_edges"].tolist() == [0]
     drops = describe_drops(rows)
     assert len(drops) and all(at[a] & at[b] for a, b in drops[["gene_id", "relative"]].to_numpy())
     assert not any(problem for _, problem in POSITION.checks(rows, graphs))
