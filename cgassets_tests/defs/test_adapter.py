@@ -37,6 +37,8 @@ USED = {
     "dagster._core.execution.backfill:PartitionBackfill.with_status": "status",
     "dagster._core.workspace.context:WorkspaceProcessContext.reload_code_location": "name",
     "dagster._core.workspace.context:WorkspaceProcessContext.reload_workspace": "",
+    "dagster._core.workspace.context:WorkspaceProcessContext.refresh_workspace": "",
+    "dagster._daemon.backfill:execute_backfill_jobs": "workspace_process_context logger backfill_jobs",
     "dagster._daemon.controller:DEFAULT_DAEMON_INTERVAL_SECONDS": None,
     f"{SLOTS}.claim": "concurrency_key step_key",
     f"{SLOTS}.free_step": "step_key",
