@@ -49,7 +49,7 @@ def write_up(study: Study, query: Callable[[str], pd.DataFrame], day: date) -> R
     }
     lists = {"genes.csv": genes.with_predictions(evidence, tested), "candidates.csv": ranked}
     attachments |= {name: _as_csv(rows, study) for name, rows in lists.items() if len(rows)}
-    template = _templates().get_template("page.html")
+    template = page_templates().get_template("page.html")
     page = template.render(
         study=study,
         study_file=URL.sub(r"\1\2", FOLDERS.sub("…/", study.file_text)),
@@ -90,7 +90,7 @@ def _reworded(context: Context, text: str) -> str:
 
 
 @cache  # compiling them takes as long as several figures
-def _templates() -> jinja2.Environment:
+def page_templates() -> jinja2.Environment:
     """Return the page's templates, set to escape all of the user's text."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("cgassets.report"),

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any, NamedTuple
 
-import jinja2
 import pandas as pd
 
 from cgassets.folds.settings import PUBLISHED, setting_named
 from cgassets.report.figures import rendered
+from cgassets.report.page import page_templates
 from cgassets.report.suite_evidence import Row, SuiteEvidence
 from cgassets.report.suite_forest import forest
 from cgassets.report.words import reworded
@@ -62,14 +62,8 @@ def write_up_suite(evidence: SuiteEvidence, day: date) -> SuiteReport:
                 section.answers.append((row, list(_sentences(evidence, row)), file))
     main = [section for section in sections if section.setting == sections[0].setting]
     headline, details = _headline(evidence, main), list(_details(evidence, main, sections))
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("cgassets.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("suite.html").render(
+    template = page_templates().get_template("suite.html")
+    page = template.render(
         evidence=evidence,
         day=day.isoformat(),
         headline=headline,
